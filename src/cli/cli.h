@@ -1,0 +1,53 @@
+// What the commands share: the table of commands, flag parsing and exit codes.
+#pragma once
+
+#include "settings/settings.h"
+
+enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
+
+// The flags that several commands take.
+typedef enum SharedFlag {
+    FLAG_FOLDER = 1 << 0,     // -C DIR
+    FLAG_BUDGET = 1 << 1,     // -j N, --memory SIZE, --time-limit SECONDS
+    FLAG_JSON = 1 << 2,       // --json
+    FLAG_DRY_RUN = 1 << 3,    // --dry-run, -n
+    FLAG_KEEP_GOING = 1 << 4, // -k
+    FLAG_VERBOSE = 1 << 5,    // -v
+    FLAG_REUSE = 1 << 6,      // --reproducible, --verify[=RATE]
+} SharedFlag;
+
+// A flag of one command.
+typedef struct Flag {
+    const char *name;  // "--skip"
+    const char *value; // "PATTERN", or NULL if it takes none
+    const char *help;
+} Flag;
+
+typedef struct Invocation {
+    Arena *arena;
+    Settings settings; // with the flags applied. -C has been entered
+    StrList words;     // the arguments that aren't flags
+    StrList flags;     // the command's own, as pairs of name and value ("" if it takes none)
+    bool json, dry_run, keep_going, verbose;
+} Invocation;
+
+typedef struct CliCommand {
+    const char *name;
+    const char *usage;   // what follows the name
+    const char *summary; // one line
+    const char *example;
+    unsigned shared;     // SharedFlag bits
+    const Flag *flags;   // ends with an empty one; may be NULL
+    bool wraps_command;  // flags end at the first word
+    int (*run)(Invocation *invocation);
+} CliCommand;
+
+bool invocation_has(const Invocation *invocation, const char *flag);
+StrList invocation_values(const Invocation *invocation, const char *flag);
+// Prints the error and returns its exit code.
+int cli_fail(const Error *error);
+
+// `archway COMPILER ARG...`. `arguments` starts with the compiler as it was named.
+int launcher_main(Arena *arena, StrList arguments);
+
+extern const CliCommand CACHE_COMMAND;

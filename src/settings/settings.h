@@ -1,0 +1,27 @@
+// What the user chose, from the settings file and the environment. Flags are applied on top.
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+typedef struct Settings {
+    const char *cache;       // ARCHWAY_CACHE: the cache's folder, absolute
+    uint64_t cache_size;     // ARCHWAY_CACHE_SIZE, in bytes
+    int compression;         // ARCHWAY_COMPRESSION: the zstd level
+    StrList base_folders;    // ARCHWAY_BASE_DIR: absolute; paths under them are keyed relatively
+    StrList toolchain_roots; // ARCHWAY_TOOLCHAINS
+    unsigned jobs;           // ARCHWAY_JOBS, -j; 0: as many as the machine allows
+    uint64_t memory;         // ARCHWAY_MEMORY, --memory, in bytes; 0: what the machine allows
+    double memory_share;     // the same as a share of the machine's memory ("80%"), or 0
+    double time_limit;       // ARCHWAY_TIME_LIMIT: seconds one step may take; 0: no limit
+    bool disabled;           // ARCHWAY_DISABLE: plain compilers and no cache
+    bool reproducible;       // ARCHWAY_REPRODUCIBLE, --reproducible: no device fingerprint
+    double verify_rate;      // ARCHWAY_VERIFY, --verify: the share of hits to check, 0 to 1
+    const char *journal;     // ARCHWAY_JOURNAL: set by `run`, the file its launchers append to
+} Settings;
+
+bool settings_load(Arena *arena, Settings *settings, Error *error);
+// Sets one by its name in the settings file, such as "cache_size". A bad value is a usage error.
+bool settings_set(Arena *arena, Settings *settings, const char *name, const char *value,
+                  Error *error);
