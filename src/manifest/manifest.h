@@ -1,0 +1,152 @@
+// archway.yaml as plain data: for each variant, its targets with their settings merged.
+// Every error here is a usage error that starts with "archway.yaml:LINE:COLUMN: ".
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/map.h"
+#include "gpu/arch_list.h"
+#include "gpu/cpu_features.h"
+
+#define MANIFEST_NAME "archway.yaml"
+
+// Both count from 1.
+typedef struct Position {
+    unsigned line, column;
+} Position;
+
+typedef struct Word {
+    const char *text;
+    Position at;
+} Word;
+
+typedef VEC(Word) Words;
+
+typedef enum Backend {
+    BACKEND_CPU,
+    BACKEND_CUDA,
+    BACKEND_ROCM,
+    BACKEND_METAL
+} Backend;
+typedef enum Language {
+    LANGUAGE_C,
+    LANGUAGE_CXX,
+    LANGUAGE_CUDA,
+    LANGUAGE_COUNT
+} Language;
+typedef enum TargetKind {
+    TARGET_SHARED,
+    TARGET_STATIC,
+    TARGET_PROGRAM
+} TargetKind;
+
+// How one target compiles one language. `remove_flags:` has been applied.
+typedef struct CompileSettings {
+    Words include;   // folders, absolute or relative to the project; its own, then its needs'
+    StrList defines; // NAME or NAME=VALUE, each name once, with no -D
+    StrList flags;   // for gcc or clang, with those of `cpu:` and `std:`; nvcc's own for CUDA
+} CompileSettings;
+
+typedef struct SourcePattern {
+    Word glob;
+    bool device; // listed under `cuda:`, so compiled as CUDA whatever its name
+} SourcePattern;
+
+// A target as one variant builds it.
+typedef struct Target {
+    const char *name;
+    Position at;
+    TargetKind kind;
+    const char *output; // normalised, under dist/: "linux-amd64/cpu/libkernels.so"
+
+    VEC(SourcePattern) sources; // see manifest_sources
+    Words exclude;
+
+    CompileSettings compile[LANGUAGE_COUNT];
+    StrList cuda_host_flags; // for the host compiler under nvcc: each needs its -Xcompiler
+    bool relocatable;        // `rdc:`, or LTO code in `archs:`
+
+    Words link;              // its own only: "m", "cublas", or a file (manifest_link_is_file)
+    StrList link_flags;      // its own only, for the host compiler's link
+    StrList cuda_link_flags; // for nvcc's device link
+    StrList remove_flags;    // for flags that the caller adds: see manifest_remove_flags
+    StrList environment;     // NAME=VALUE, each name once: the variant's, then its own
+
+    // Indexes into the variant's targets, all lower than this target's own.
+    VEC(size_t) needs;     // as listed, less those that `only:` leaves out
+    VEC(size_t) libraries; // every library that it needs, directly or not, in link order
+} Target;
+
+// `cuda: 12`, `cuda: 12.4` or `cuda: any`.
+typedef struct ToolkitRequest {
+    Word written;
+    int major, minor; // -1: any
+} ToolkitRequest;
+
+typedef struct Variant {
+    const char *name;
+    Position at;
+    Backend backend;
+    const char *platform;    // "linux-amd64"
+    const char *folder;      // under dist/: "linux-amd64/cpu"
+    const char *skip_reason; // why this host can't build it whatever is installed, or NULL
+
+    ToolkitRequest toolkit; // unless the back end is the CPU
+    ArchList archs;         // as written: see manifest_variant_archs
+    Words arch_words;       // where they were written
+    CpuFeatures cpu;        // their flags are already in each target's settings
+    StrList environment;    // NAME=VALUE, from the project and the variant
+
+    VEC(Target) targets; // those that exist here, each after all it needs
+} Variant;
+
+typedef struct Manifest {
+    const char *folder;    // the project, as passed in
+    const char *name;      // the folder's name unless given
+    const char *version;   // or NULL
+    VEC(Variant) variants; // in the file's order; just `cpu` when it lists none
+} Manifest;
+
+// Reads FOLDER/archway.yaml, and checks all that can be checked without sources or toolkits.
+bool manifest_load(Arena *arena, const char *folder, Manifest *manifest, Error *error);
+// The same from the file's bytes, for a host such as "linux-amd64".
+bool manifest_parse(Arena *arena, const char *folder, Bytes content, const char *host,
+                    Manifest *manifest, Error *error);
+
+// Makes a usage error about a place in the manifest, and returns false.
+bool manifest_error(Error *error, Position at, const char *format, ...) PRINTF_LIKE(3, 4);
+
+// NULL when absent.
+const Variant *manifest_find_variant(const Manifest *manifest, const char *name);
+// Whether an `only:` word names the variant: an OS, a CPU, a platform, a back end or a pattern.
+bool manifest_selects(const char *selector, const Variant *variant);
+// "cpu", "cuda", "rocm", "metal"
+const char *manifest_backend_name(Backend backend);
+bool manifest_accepts_toolkit(const Variant *variant, CudaVersion version);
+
+// A CUDA variant's list as `toolkit` builds it. `others` are the other installed toolkits, which
+// the error names when one of them can build what this one can't.
+bool manifest_variant_archs(Arena *arena, const Variant *variant, const CudaSupport *toolkit,
+                            const CudaSupport *others, size_t other_count, ArchList *archs,
+                            Error *error);
+
+// Whether a `link:` entry is a file (absolute, or relative to the project), not a name for -l.
+bool manifest_link_is_file(const char *entry);
+// `flags` without those that match a pattern, inside -Xcompiler and -Wl, lists too.
+StrList manifest_remove_flags(Arena *arena, StrList flags, StrList patterns);
+
+typedef struct Source {
+    const char *path; // normalised; absolute, or relative to the project
+    Language language;
+} Source;
+
+typedef VEC(Source) Sources;
+
+// Remembers folder listings and matches, so that variants share one walk. Start it zeroed.
+typedef struct SourceFinder {
+    Map folders, matches;
+} SourceFinder;
+
+// The target's files, sorted by path, each once. A pattern that finds nothing is an error.
+bool manifest_sources(Arena *arena, SourceFinder *finder, const Manifest *manifest,
+                      const Variant *variant, const Target *target, Sources *sources, Error *error);
