@@ -1,0 +1,212 @@
+#include "settings/table.h"
+
+#include "base/path.h"
+#include "base/units.h"
+#include "os/folder.h"
+#include "os/home.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum {
+    MOST_JOBS = 65536,
+    HIGHEST_COMPRESSION = 19,
+    LEAST_MEMORY = 1 << 20
+};
+
+static bool parse_switch(const char *text, bool *on)
+{
+    static const char *const WORDS[][2] = {
+        {"0", "1"}, {"false", "true"}, {"no", "yes"}, {"off", "on"}};
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++)
+        for (size_t state = 0; state < 2; state++)
+            if (strcasecmp(text, WORDS[i][state]) == 0) {
+                *on = state;
+                return true;
+            }
+    return false;
+}
+
+// Plain decimal digits only: strtod alone would take "nan", signs and hexadecimal.
+static bool parse_number(const char *text, const char *suffix, double *number)
+{
+    char *rest = NULL;
+    *number = strtod(text, &rest);
+    return rest != text && rest == text + strspn(text, "0123456789.") && str_equal(rest, suffix);
+}
+
+static bool parse_whole(const char *text, double least, double most, double *number)
+{
+    return !strchr(text, '.') && parse_number(text, "", number) && *number >= least &&
+           *number <= most;
+}
+
+static bool parse_percentage(const char *text, double *share)
+{
+    double percent = 0;
+    if (!parse_number(text, "%", &percent) || percent > 100)
+        return false;
+    *share = percent / 100;
+    return true;
+}
+
+static const char *parse_path(SettingValue value, const char *text)
+{
+    Arena *arena = value.arena;
+    const char *under_home = path_inside(text, "~");
+    const char *home = under_home ? home_folder(arena) : NULL;
+    if (home)
+        text = str_concat(arena, home, under_home);
+    if (!path_is_absolute(text)) {
+        const char *start = value.folder ? value.folder : folder_current(arena);
+        text = start ? path_join(arena, start, text) : text;
+    }
+    return path_normalise(arena, text);
+}
+
+static StrList parse_paths(SettingValue value)
+{
+    StrList paths = {0};
+    if (str_equal(value.text, "none"))
+        return paths;
+    StrList words = str_split(value.arena, value.text, ":");
+    for (size_t i = 0; i < words.count; i++)
+        strlist_push_unique(value.arena, &paths, parse_path(value, words.items[i]));
+    return paths;
+}
+
+static bool read_cache(Settings *settings, SettingValue value)
+{
+    if (!*value.text)
+        return false;
+    settings->cache = parse_path(value, value.text);
+    return true;
+}
+
+static bool read_cache_size(Settings *settings, SettingValue value)
+{
+    uint64_t bytes = 0;
+    // In ccache 0 lifts the limit and a bare "20" is gigabytes: here they would empty the cache.
+    if (!size_parse(value.text, &bytes) || bytes < 1024)
+        return false;
+    settings->cache_size = bytes;
+    return true;
+}
+
+static bool read_compression(Settings *settings, SettingValue value)
+{
+    double level = 0;
+    if (!parse_whole(value.text, 1, HIGHEST_COMPRESSION, &level))
+        return false;
+    settings->compression = (int)level;
+    return true;
+}
+
+static bool read_base_folders(Settings *settings, SettingValue value)
+{
+    StrList folders = parse_paths(value);
+    if (strlist_has(folders, "/"))
+        return false;
+    settings->base_folders = folders;
+    return true;
+}
+
+static bool read_toolchain_roots(Settings *settings, SettingValue value)
+{
+    settings->toolchain_roots = parse_paths(value);
+    return true;
+}
+
+static bool read_jobs(Settings *settings, SettingValue value)
+{
+    double jobs = 0;
+    if (!parse_whole(value.text, 0, MOST_JOBS, &jobs))
+        return false;
+    settings->jobs = (unsigned)jobs;
+    return true;
+}
+
+static bool read_memory(Settings *settings, SettingValue value)
+{
+    uint64_t bytes = 0;
+    double share = 0;
+    bool valid = parse_percentage(value.text, &share)
+                     ? share > 0
+                     : size_parse(value.text, &bytes) && (bytes == 0 || bytes >= LEAST_MEMORY);
+    if (valid) {
+        settings->memory = bytes;
+        settings->memory_share = share;
+    }
+    return valid;
+}
+
+static bool read_time_limit(Settings *settings, SettingValue value)
+{
+    double seconds = 0;
+    if (!parse_number(value.text, "", &seconds))
+        return false;
+    settings->time_limit = seconds;
+    return true;
+}
+
+static bool read_disabled(Settings *settings, SettingValue value)
+{
+    return parse_switch(value.text, &settings->disabled);
+}
+
+static bool read_reproducible(Settings *settings, SettingValue value)
+{
+    return parse_switch(value.text, &settings->reproducible);
+}
+
+static bool read_verify(Settings *settings, SettingValue value)
+{
+    bool on = false;
+    double rate = 0;
+    if (parse_switch(value.text, &on))
+        rate = on;
+    else if (!parse_percentage(value.text, &rate) &&
+             !(parse_number(value.text, "", &rate) && rate <= 1))
+        return false;
+    settings->verify_rate = rate;
+    return true;
+}
+
+#define A_SWITCH "1 or 0, true or false, yes or no, on or off"
+
+const Setting SETTING_TABLE[] = {
+    {"cache", "ARCHWAY_CACHE", read_cache, "a folder", false},
+    {"cache_size", "ARCHWAY_CACHE_SIZE", read_cache_size, "a size such as 500M or 20G", false},
+    {"compression", "ARCHWAY_COMPRESSION", read_compression, "a zstd level from 1 to 19", false},
+    {"base_dir", "ARCHWAY_BASE_DIR", read_base_folders, "folders other than /, or none", true},
+    {"toolchains", "ARCHWAY_TOOLCHAINS", read_toolchain_roots, "folders, or none", true},
+    {"jobs", "ARCHWAY_JOBS", read_jobs, "a number of jobs, or 0 for every core", false},
+    {"memory", "ARCHWAY_MEMORY", read_memory, "a size or a share, such as 600M, 12G or 80%", false},
+    {"time_limit", "ARCHWAY_TIME_LIMIT", read_time_limit, "seconds, or 0 for no limit", false},
+    {"disable", "ARCHWAY_DISABLE", read_disabled, A_SWITCH, false},
+    {"reproducible", "ARCHWAY_REPRODUCIBLE", read_reproducible, A_SWITCH, false},
+    {"verify", "ARCHWAY_VERIFY", read_verify, "a share of hits, such as 1, 0.05 or 5%", false},
+    {0},
+};
+
+const Setting *setting_find(const char *name, Error *error)
+{
+    const char *names[COUNT_OF(SETTING_TABLE)] = {0};
+    for (size_t i = 0; SETTING_TABLE[i].name; i++) {
+        if (str_equal(SETTING_TABLE[i].name, name))
+            return &SETTING_TABLE[i];
+        names[i] = SETTING_TABLE[i].name;
+    }
+    error_usage(error, "there is no setting \"%s\"", name);
+    const char *closest = str_closest(name, names);
+    if (closest)
+        error_hint(error, "did you mean \"%s\"?", closest);
+    return NULL;
+}
+
+bool setting_apply(const Setting *setting, Settings *settings, SettingValue value, Error *error)
+{
+    return setting->read(settings, value) ||
+           error_usage(error, "expected %s, not \"%s\"", setting->expected, value.text);
+}
