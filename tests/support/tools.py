@@ -1,0 +1,50 @@
+"""Finding the outside tools that tests and benchmarks use."""
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+# Where scripts/test puts what it downloads.
+TOOLS_FOLDER = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "archway-dev"
+
+# name: (program, folders to try before PATH, what `--version` must print)
+KNOWN = {
+    "nvcc-13.0": ("nvcc", ["/usr/local/cuda-13.0/bin", "cuda-13.0/bin"], r"release 13\.0"),
+    "nvcc-12.4": ("nvcc", ["cuda-12.4/bin", "/usr/local/cuda-12.4/bin"], r"release 12\.4"),
+    "cuobjdump": ("cuobjdump", ["cuobjdump/bin"], None),
+    "ccache": ("ccache", ["peers/bin"], None),
+    "sccache": ("sccache", ["peers/bin"], None),
+    "hyperfine": ("hyperfine", ["peers/bin"], None),
+    "uv": ("uv", ["peers/bin"], None),
+    "ninja-1.13": ("ninja", ["peers/bin"], r"^1\.(1[3-9]|[2-9]\d)"),
+    "make-4.4": ("make", ["peers/bin"], r"GNU Make (4\.[4-9]|[5-9])"),
+}
+
+
+@functools.cache
+def find(name):
+    """The path of a tool in KNOWN, or of any other program on PATH. None if there is none."""
+    program, folders, version = KNOWN.get(name, (name, [], None))
+    candidates = [TOOLS_FOLDER / folder / program for folder in folders]
+    for path in [*candidates, shutil.which(program)]:
+        if path and os.access(path, os.X_OK) and (not version or _reports(path, version)):
+            return Path(path)
+    return None
+
+
+def _reports(path, version):
+    printed = subprocess.run([path, "--version"], capture_output=True, text=True).stdout
+    return re.search(version, printed)
+
+
+def missing_message(name):
+    source = "from conda-forge, if micromamba is on PATH" if name in KNOWN else "with apt"
+    return f"{name} is missing: scripts/test installs it {source}"
+
+
+def toolkit_root(nvcc):
+    """What ARCHWAY_TOOLCHAINS takes for this compiler."""
+    return Path(nvcc).parent.parent
