@@ -21,7 +21,7 @@ typedef struct CudaImage {
 // A word whose meaning depends on the toolkit or the machine.
 typedef struct ArchSet {
     const char *name; // "all", "all-major", "native", or a family such as "ampere"
-    bool cubin, ptx;  // machine code for each member; PTX for the highest
+    bool ptx;         // for the highest member, beside machine code for each
     size_t origin;
 } ArchSet;
 

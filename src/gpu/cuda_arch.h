@@ -16,7 +16,11 @@ bool cuda_arch_parse(const char *text, CudaArch *arch);
 const char *cuda_arch_text(Arena *arena, CudaArch arch);
 // Orders by number, then plain, 'a', 'f'.
 int cuda_arch_compare(CudaArch a, CudaArch b);
+// `a` starts at 90, and `f` at 100.
+bool cuda_arch_suffix_exists(CudaArch arch);
 bool cuda_archs_have(CudaArchs archs, CudaArch arch);
+// Keeps the list sorted and free of repeats.
+void cuda_archs_add(Arena *arena, CudaArchs *archs, CudaArch arch);
 // Every "sm_NN" in the text, sorted, each once: reads `nvcc --list-gpu-code` and `nvcc --help`.
 CudaArchs cuda_archs_scan(Arena *arena, const char *text);
 
