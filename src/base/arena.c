@@ -6,9 +6,13 @@
 #include <string.h>
 
 #ifdef __SANITIZE_ADDRESS__
-enum { BLOCK_SIZE = 0 }; // a block per allocation lets ASan see every overrun
+enum {
+    BLOCK_SIZE = 0
+}; // a block per allocation lets ASan see every overrun
 #else
-enum { BLOCK_SIZE = 16 * 1024 };
+enum {
+    BLOCK_SIZE = 16 * 1024
+};
 #endif
 
 typedef struct ArenaBlock {

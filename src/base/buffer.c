@@ -86,7 +86,9 @@ void buffer_add_replaced(Buffer *buffer, Bytes bytes, const char *old, const cha
 
 void buffer_vformat(Buffer *buffer, const char *format, va_list arguments)
 {
-    enum { USUAL_LENGTH = 200 };
+    enum {
+        USUAL_LENGTH = 200
+    };
     va_list again;
     va_copy(again, arguments);
     int length = vsnprintf(buffer_reserve(buffer, USUAL_LENGTH), USUAL_LENGTH, format, arguments);

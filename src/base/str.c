@@ -85,7 +85,9 @@ char *str_replace(Arena *arena, const char *text, const char *old, const char *r
     return buffer_finish(&result, arena);
 }
 
-enum { LONGEST_WORD = 63 };
+enum {
+    LONGEST_WORD = 63
+};
 
 static size_t smaller(size_t a, size_t b)
 {

@@ -3,7 +3,11 @@
 
 #include "settings/settings.h"
 
-enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
+enum {
+    EXIT_DONE = 0,
+    EXIT_FAILED = 1,
+    EXIT_USAGE = 2
+};
 
 // The flags that several commands take.
 typedef enum SharedFlag {
@@ -36,11 +40,14 @@ typedef struct CliCommand {
     const char *usage;   // what follows the name
     const char *summary; // one line
     const char *example;
-    unsigned shared;     // SharedFlag bits
-    const Flag *flags;   // ends with an empty one; may be NULL
-    bool wraps_command;  // flags end at the first word
+    unsigned shared;    // SharedFlag bits
+    const Flag *flags;  // ends with an empty one; may be NULL
+    bool wraps_command; // flags end at the first word
     int (*run)(Invocation *invocation);
 } CliCommand;
+
+// Parses the arguments that follow the command's name, then runs it or prints its help.
+int cli_run(Arena *arena, const CliCommand *command, StrList arguments);
 
 bool invocation_has(const Invocation *invocation, const char *flag);
 StrList invocation_values(const Invocation *invocation, const char *flag);

@@ -22,7 +22,7 @@ typedef struct EngineOptions {
     bool verbose;             // print each command as it starts
 
     // The engine prints no step's messages: that is for `on_finished`. Both may be NULL.
-    void (*on_finished)(void *context, const Step *step); // top-level steps only
+    void (*on_finished)(void *context, const Step *step);               // top-level steps only
     void (*on_progress)(void *context, const EngineProgress *progress); // a few times a second
     void *context;
 } EngineOptions;

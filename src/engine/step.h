@@ -25,8 +25,8 @@ typedef struct StepOutput {
 
 typedef enum StepOutcome {
     OUTCOME_PENDING,
-    OUTCOME_FRESH,     // its outputs were in place already
-    OUTCOME_HIT,       // restored from the cache
+    OUTCOME_FRESH, // its outputs were in place already
+    OUTCOME_HIT,   // restored from the cache
     OUTCOME_RAN,
     OUTCOME_FAILED,
     OUTCOME_CANCELLED, // something it needs failed, or the build stopped

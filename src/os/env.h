@@ -18,3 +18,4 @@ const char *env_own_program(Arena *arena);
 StrList env_find_programs(Arena *arena, const char *name, const char *search_path);
 // The first one on PATH, or NULL. A name with a slash is only checked.
 const char *env_find_program(Arena *arena, const char *name);
+const char *env_find_program_in(Arena *arena, const char *name, const char *search_path);

@@ -20,8 +20,8 @@ typedef struct Process {
 } Process;
 
 typedef struct ProcessResult {
-    int status;           // as a shell reports it: the exit code, or 128 + signal
-    int signal;           // the signal that ended it, or 0
+    int status; // as a shell reports it: the exit code, or 128 + signal
+    int signal; // the signal that ended it, or 0
     double wall_seconds;
     double cpu_seconds;   // with the children it waited for
     uint64_t peak_memory; // resident bytes of the largest process among them

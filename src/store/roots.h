@@ -4,7 +4,9 @@
 
 #include "base/buffer.h"
 
-enum { ROOTS_LIMIT = 16 };
+enum {
+    ROOTS_LIMIT = 16
+};
 
 typedef struct Root {
     const char *path;  // absolute, with no final slash

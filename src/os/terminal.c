@@ -1,0 +1,71 @@
+#include "os/terminal.h"
+
+#include "os/descriptor.h"
+#include "os/env.h"
+
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+static const char WIPE_LINE[] = "\r\033[K";
+static bool status_shown;
+
+static void write_past_status(int descriptor, Bytes text)
+{
+    if (!text.size)
+        return;
+    terminal_show_status("");
+    fflush(stdout);
+    descriptor_write(descriptor, text);
+}
+
+void terminal_write_output(Bytes text)
+{
+    write_past_status(STDOUT_FILENO, text);
+}
+
+void terminal_write_message(Bytes text)
+{
+    write_past_status(STDERR_FILENO, text);
+}
+
+void terminal_say(const char *format, ...)
+{
+    Buffer line = {0};
+    buffer_add_text(&line, "archway: ");
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vformat(&line, format, arguments);
+    va_end(arguments);
+    buffer_add_char(&line, '\n');
+    terminal_write_message(buffer_bytes(&line));
+    buffer_free(&line);
+}
+
+bool terminal_is_interactive(void)
+{
+    const char *kind = env_get("TERM");
+    return kind && !str_equal(kind, "dumb") && isatty(STDERR_FILENO);
+}
+
+bool terminal_wants_colour(void)
+{
+    return !env_get("NO_COLOR") && terminal_is_interactive();
+}
+
+unsigned terminal_columns(void)
+{
+    struct winsize size = {0};
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
+}
+
+void terminal_show_status(const char *text)
+{
+    if (!*text && !status_shown)
+        return;
+    Buffer line = {0};
+    buffer_format(&line, "%s%s", WIPE_LINE, text);
+    descriptor_write(STDERR_FILENO, buffer_bytes(&line));
+    buffer_free(&line);
+    status_shown = *text != '\0';
+}
