@@ -6,8 +6,10 @@
 //   device: the list of images; PTX as text; each cubin's machine code, constants, initial data,
 //           symbols, relocations and attributes
 //   host:   code, data, symbols, relocations and section groups
-// Not compared in nvcc's outputs: the content of debug sections, and the content of LTO IR, which
-// is in a closed format that holds the module id. Only their presence is checked.
+// Of two things in nvcc's outputs only the presence is checked:
+//   - LTO IR, a closed format that holds the module id;
+//   - debug information, apart from the line numbers in PTX, and those in a cubin where no inlined
+//     function's name holds the id.
 #pragma once
 
 #include "base/buffer.h"
@@ -21,6 +23,7 @@ typedef enum Difference {
 typedef struct Comparison {
     Difference difference;
     const char *where; // one line, such as "sm_80: .text._Z1kPi differs at byte 48"; NULL if none
+    bool partial;      // there is LTO IR that isn't equal byte for byte, and so couldn't be judged
 } Comparison;
 
 // Damaged input is never an error: it differs from all but its own copy.

@@ -14,6 +14,7 @@ def device_code(path):
     """{"sm_80": dump of the cubins, "compute_80": the PTX} of an object, library, cubin or PTX.
 
     A cubin's dump has its machine code, constants, data, symbols, relocations and attributes.
+    It has debug sections too, where ids stay: under -G or -lineinfo, avoid static device names.
     """
     if Path(path).suffix == ".ptx":
         text = without_module_ids(Path(path).read_text())
