@@ -40,6 +40,15 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(archway ${cli_sources})
 target_link_libraries(archway PRIVATE archway_core)
 
+# Every process of a build loads this under `archway run`, so it needs only libc and is never sanitized.
+add_library(archway-preload MODULE src/preload/preload.c)
+target_include_directories(archway-preload PRIVATE src)
+target_compile_options(archway-preload PRIVATE -fno-builtin -fno-stack-protector -fno-sanitize=all -U_FORTIFY_SOURCE)
+target_link_options(archway-preload PRIVATE -nostartfiles -fno-sanitize=all
+                    LINKER:-z,initfirst LINKER:-z,lazy LINKER:-z,noseparate-code LINKER:-z,norelro)
+add_dependencies(archway archway-preload)
+install(TARGETS archway-preload LIBRARY DESTINATION lib/archway)
+
 if(ARCHWAY_TESTS)
   enable_testing()
   find_library(ARCHWAY_LIB_cmocka cmocka REQUIRED)

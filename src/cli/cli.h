@@ -58,3 +58,5 @@ int cli_fail(const Error *error);
 int launcher_main(Arena *arena, StrList arguments);
 
 extern const CliCommand CACHE_COMMAND;
+extern const CliCommand LINKS_COMMAND;
+extern const CliCommand RUN_COMMAND;

@@ -5,6 +5,8 @@
 #include <stdio.h>
 
 static const CliCommand *const COMMANDS[] = {
+    &RUN_COMMAND,
+    &LINKS_COMMAND,
     &CACHE_COMMAND,
 };
 

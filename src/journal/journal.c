@@ -2,11 +2,10 @@
 // JournalEvent under their own names; those that are NULL, false or zero are left out.
 #include "journal/journal.h"
 
+#include "format/json_text.h"
 #include "os/file.h"
 
-#include <jansson.h>
 #include <stddef.h>
-#include <string.h>
 
 typedef enum FieldType {
     FIELD_TEXT,
@@ -57,26 +56,12 @@ bool journal_start(const char *path, Error *error)
     return started;
 }
 
-// JSON holds only UTF-8, and file names need not be that.
-static json_t *encode_text(const char *text)
-{
-    json_t *value = json_string(text);
-    if (value)
-        return value;
-    Buffer plain = {0};
-    for (const char *c = text; *c; c++)
-        buffer_add(&plain, (unsigned char)*c < 0x80 ? c : "?", 1);
-    value = json_string(buffer_text(&plain));
-    buffer_free(&plain);
-    return value;
-}
-
 // NULL for a field that is left out.
 static json_t *encode_field(FieldType type, const void *place)
 {
     switch (type) {
     case FIELD_TEXT:
-        return *(const char *const *)place ? encode_text(*(const char *const *)place) : NULL;
+        return *(const char *const *)place ? json_of_text(*(const char *const *)place) : NULL;
     case FIELD_FLAG:
         return *(const bool *)place ? json_true() : NULL;
     case FIELD_SECONDS:
@@ -90,12 +75,6 @@ static json_t *encode_field(FieldType type, const void *place)
     return NULL;
 }
 
-static int append_piece(const char *piece, size_t size, void *lines)
-{
-    buffer_add(lines, piece, size);
-    return 0;
-}
-
 void journal_encode(Buffer *lines, const JournalEvent *event)
 {
     json_object_seed(1); // or jansson reads /dev/urandom, in every launcher
@@ -105,9 +84,7 @@ void journal_encode(Buffer *lines, const JournalEvent *event)
         if (value)
             json_object_set_new(object, FIELDS[i].name, value);
     }
-    json_dump_callback(object, append_piece, lines, JSON_COMPACT | JSON_REAL_PRECISION(14));
-    buffer_add_char(lines, '\n');
-    json_decref(object);
+    json_add_line(lines, object);
 }
 
 static void decode_field(FieldType type, const json_t *value, void *place)

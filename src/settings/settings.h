@@ -10,6 +10,7 @@ typedef struct Settings {
     uint64_t cache_size;     // ARCHWAY_CACHE_SIZE, in bytes
     int compression;         // ARCHWAY_COMPRESSION: the zstd level
     StrList base_folders;    // ARCHWAY_BASE_DIR: absolute; paths under them are keyed relatively
+    bool base_folders_named; // they were set, if only to "none", so `run` chooses no others
     StrList toolchain_roots; // ARCHWAY_TOOLCHAINS
     unsigned jobs;           // ARCHWAY_JOBS, -j; 0: as many as the machine allows
     uint64_t memory;         // ARCHWAY_MEMORY, --memory, in bytes; 0: what the machine allows

@@ -109,6 +109,7 @@ static bool read_base_folders(Settings *settings, SettingValue value)
     if (strlist_has(folders, "/"))
         return false;
     settings->base_folders = folders;
+    settings->base_folders_named = true;
     return true;
 }
 
