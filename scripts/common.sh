@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # What scripts/demo and scripts/test share. They run in the repository's root.
 
+# shellcheck disable=SC2034 # used by the scripts that source this
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/archway-dev
 
 say() {

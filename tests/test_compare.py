@@ -22,9 +22,9 @@ PRIVATE = """
     template <class T> __global__ void fill(T *p) { p->value = scaled(table[p->value]); }
     // Its data comes after the kernels' names, which hold the id.
     template <class T> double late(int i) {
-        static const double weights[] = {0, 1, HOST_DATA};
+        static const double weights[] = {0, 1, 2};
         puts(typeid(T).name());
-        return weights[i];
+        return weights[i] * HOST_DATA;
     }
     static int launch(int *p) {
         first<<<1, HOST_CONSTANT>>>(p);
@@ -105,7 +105,7 @@ def test_two_runs_with_different_ids_are_the_same(build, compare, any_nvcc, flag
     [
         ({"HOST_CONSTANT": "64"}, "host: .text differs"),
         ({"HOST_DATA": "2.75"}, "host: .rodata differs"),
-        ({"LAUNCHED": "second"}, "host: .text differs"),
+        ({"LAUNCHED": "second"}, "host: .rela.text has"),
         ({"DEVICE_CONSTANT": "1003"}, "device: sm_80: .text._ZN_GLOBAL__N_<id>5firstEPi differs"),
         ({"DEVICE_DATA": "6"}, "device: sm_80: .nv.global.init differs"),
         ({"CONSTANT_DATA": "9"}, "device: sm_80: .nv.constant3 differs"),

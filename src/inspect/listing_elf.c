@@ -224,6 +224,19 @@ static void list_pieces(const Lister *lister, const Section *section, Buffer *ou
     }
 }
 
+// Under -rdc, nvcc lists the device names that the host uses, sorted with their ids.
+static void list_host_references(const Lister *lister, const Section *section)
+{
+    Bytes content = section->raw->content;
+    for (size_t at = 0; at < content.size;) {
+        size_t length = strnlen(content.data + at, content.size - at);
+        const char *name = erased_name(lister, str_slice(lister->arena, content.data + at, length));
+        name = str_format(lister->arena, "%s in %s", name, section->name);
+        listing_add(lister->arena, lister->listing, name, bytes_of(""), false);
+        at += length + 1;
+    }
+}
+
 static void list_symbols(const Lister *lister, const Section *table)
 {
     for (size_t i = 0; i < table->symbols.count; i++) {
@@ -336,6 +349,8 @@ static void list_section(const Lister *lister, const Section *section)
     } else if (raw->type == ELF_SECTION_GROUP) {
         list_group(lister, raw, &content);
         text = true;
+    } else if (str_starts(raw->name, ".nvHR")) {
+        list_host_references(lister, section);
     } else if (section->elastic) {
         list_pieces(lister, section, &content);
     } else if (raw->type != ELF_SECTION_STRINGS && raw->type != ELF_SECTION_SYMBOL_INDEXES &&
