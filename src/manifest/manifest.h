@@ -42,14 +42,15 @@ typedef enum TargetKind {
 
 // How one target compiles one language. `remove_flags:` has been applied.
 typedef struct CompileSettings {
-    Words include;   // folders, absolute or relative to the project; its own, then its needs'
+    Words include;   // folders, absolute or relative to the project, in search order
     StrList defines; // NAME or NAME=VALUE, each name once, with no -D
     StrList flags;   // for gcc or clang, with those of `cpu:` and `std:`; nvcc's own for CUDA
 } CompileSettings;
 
 typedef struct SourcePattern {
     Word glob;
-    bool device; // listed under `cuda:`, so compiled as CUDA whatever its name
+    bool device;              // listed under `cuda:`, so compiled as CUDA whatever its name
+    size_t exclusions_before; // this many of the target's were written before it
 } SourcePattern;
 
 // A target as one variant builds it.
@@ -58,6 +59,7 @@ typedef struct Target {
     Position at;
     TargetKind kind;
     const char *output; // normalised, under dist/: "linux-amd64/cpu/libkernels.so"
+    Position output_at;
 
     VEC(SourcePattern) sources; // see manifest_sources
     Words exclude;

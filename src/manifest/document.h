@@ -1,0 +1,34 @@
+// A YAML document as a tree of text, with aliases and merge keys resolved.
+#pragma once
+
+#include "manifest/manifest.h"
+
+typedef enum NodeType {
+    NODE_TEXT,
+    NODE_LIST,
+    NODE_MAP
+} NodeType;
+
+typedef struct Node {
+    NodeType type;
+    Position at;
+    bool plain;                     // text without quotes
+    bool flow;                      // written inside [ ] or { }
+    unsigned depth;                 // levels below it
+    size_t weight;                  // about the bytes it would take with its aliases written out
+    const char *text;               // "" unless it is text
+    Bytes source;                   // text as the file spells it
+    VEC(const struct Node *) items; // a map's are key, value, key, value; keys are unique text
+} Node;
+
+enum {
+    DOCUMENT_MOST_BYTES = 4 << 20
+};
+
+// An empty file gives a null node.
+const Node *document_parse(Arena *arena, Bytes content, Error *error);
+
+// Nothing, `~` or `null`.
+bool node_is_null(const Node *node);
+// The value under `key` in a map, or NULL.
+const Node *node_find(const Node *map, const char *key);

@@ -1,0 +1,167 @@
+#include "manifest/flags.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+// Options of nvcc without their dashes, since it takes most with one or two.
+static const char *const architecture_options[] = {
+    "gencode", "generate-code", "arch", "gpu-architecture", "gpu-code", "code", NULL};
+static const char *const relocation_options[] = {"rdc", "relocatable-device-code", "dc", "device-c",
+                                                 NULL};
+static const char *const lto_options[] = {"dlto", "dlink-time-opt", NULL};
+static const char *const device_options[] = {"use_fast_math",
+                                             "lineinfo",
+                                             "generate-line-info",
+                                             "G",
+                                             "device-debug",
+                                             "maxrregcount",
+                                             "Xcompiler",
+                                             "compiler-options",
+                                             "Xptxas",
+                                             "ptxas-options",
+                                             "Xcudafe",
+                                             "Xfatbin",
+                                             "Xnvlink",
+                                             "expt-relaxed-constexpr",
+                                             "expt-extended-lambda",
+                                             "extended-lambda",
+                                             "default-stream",
+                                             "diag-suppress",
+                                             "compress-mode",
+                                             "ccbin",
+                                             "ftz",
+                                             "fmad",
+                                             "prec-div",
+                                             "prec-sqrt",
+                                             NULL};
+
+// Options whose value is a list of other flags, joined by '=' or as the next argument.
+static const char *const forwarding_options[] = {
+    "Xcompiler", "compiler-options", "Xlinker", "linker-options", "Xptxas", "ptxas-options", NULL};
+static const char *const forwarding_prefixes[] = {"-Wl,", "-Wa,", "-Wp,", NULL};
+
+static bool is_option(const char *flag, const char *const *options)
+{
+    if (flag[0] != '-')
+        return false;
+    flag += flag[1] == '-' ? 2 : 1;
+    for (; *options; options++) {
+        const char *rest = str_after(flag, *options);
+        if (rest && strchr("= ", *rest))
+            return true;
+    }
+    return false;
+}
+
+static bool refuse(Word flag, const char *problem, const char *fix, Error *error)
+{
+    manifest_error(error, flag.at, "\"%s\" %s", flag.text, problem);
+    return error_hint(error, "%s", fix);
+}
+
+// "-O3 -g" or "-Xptxas -v", but not "-DNAME=a -b" or "-Xcompiler=-O3 -g".
+static bool is_two_flags(const char *flag)
+{
+    size_t first = strcspn(flag, " =");
+    return flag[0] == '-' && flag[first] == ' ' && flag[first + 1] == '-';
+}
+
+bool flag_check(Word flag, bool for_device, Error *error)
+{
+    if (strstr(flag.text, "-march=native") || strstr(flag.text, "-mcpu=native"))
+        return refuse(flag, "would tie the variant to the machine that builds it",
+                      "name the features in the variant, as in \"cpu: [avx2, fma]\"", error);
+    if (is_option(flag.text, architecture_options))
+        return refuse(flag, "would go against the variant's architectures",
+                      "move it to the variant's \"archs:\", which reads nvcc's flags too", error);
+    if (is_option(flag.text, relocation_options))
+        return refuse(flag, "needs a device link as well", "set \"rdc: true\" in its place", error);
+    if (is_option(flag.text, lto_options))
+        return refuse(flag, "needs a device link as well",
+                      "list LTO code in the variant, as in \"archs: lto_80\"", error);
+    if (!for_device && is_option(flag.text, device_options))
+        return refuse(flag, "is nvcc's, and these flags go to the host compiler",
+                      "move it under \"cuda:\", to \"flags\" or \"device_link_flags\"", error);
+    if (is_two_flags(flag.text))
+        return refuse(flag, "would reach the compiler as one argument",
+                      "make each flag an item of its own", error);
+    return true;
+}
+
+// Whether a comma straight after `flag` most likely belongs to it.
+static bool continues(const char *flag, const char *next)
+{
+    static const char *const bare_prefixes[] = {"-Wl", "-Wa", "-Wp", NULL};
+    if (str_among(flag, bare_prefixes))
+        return true;
+    return strchr(flag, '=') && (next[0] != '-' || is_option(flag, forwarding_options));
+}
+
+bool flags_check_commas(const Node *list, Error *error)
+{
+    for (size_t i = 1; list->type == NODE_LIST && list->flow && i < list->items.count; i++) {
+        const Node *flag = list->items.items[i - 1];
+        const Node *next = list->items.items[i];
+        if (!flag->plain || !next->plain ||
+            flag->source.data + flag->source.size + 1 != next->source.data ||
+            !continues(flag->text, next->text))
+            continue;
+        manifest_error(error, flag->at, "inside [ ] the comma ends \"%s\"", flag->text);
+        return error_hint(error, "put the whole flag in quotes, as in \"%s,%s\"", flag->text,
+                          next->text);
+    }
+    return true;
+}
+
+static bool is_unwanted(const char *flag, StrList patterns)
+{
+    for (size_t i = 0; i < patterns.count; i++)
+        if (str_equal(patterns.items[i], flag) || fnmatch(patterns.items[i], flag, 0) == 0)
+            return true;
+    return false;
+}
+
+// A comma-separated list without its unwanted flags, or NULL when none is left.
+static const char *filter_list(Arena *arena, const char *list, StrList patterns)
+{
+    StrList all = str_split(arena, list, ",");
+    StrList kept = {0};
+    for (size_t i = 0; i < all.count; i++)
+        if (!is_unwanted(all.items[i], patterns))
+            strlist_push(arena, &kept, all.items[i]);
+    if (kept.count == all.count)
+        return list;
+    return kept.count ? strlist_join(arena, kept, ",") : NULL;
+}
+
+// Where the list starts in a flag that carries one, or 0.
+static size_t list_start(const char *flag)
+{
+    if (str_starts_any(flag, forwarding_prefixes))
+        return strlen(forwarding_prefixes[0]);
+    return is_option(flag, forwarding_options) && strchr(flag, '=') ? strcspn(flag, "=") + 1 : 0;
+}
+
+StrList manifest_remove_flags(Arena *arena, StrList flags, StrList patterns)
+{
+    if (!patterns.count)
+        return flags;
+    StrList kept = {0};
+    for (size_t i = 0; i < flags.count; i++) {
+        const char *flag = flags.items[i];
+        size_t start = list_start(flag);
+        bool wanted = !is_unwanted(flag, patterns);
+        if (start) {
+            const char *list = filter_list(arena, flag + start, patterns);
+            if (wanted && list)
+                strlist_push(arena, &kept, str_concat(arena, str_slice(arena, flag, start), list));
+        } else if (is_option(flag, forwarding_options) && i + 1 < flags.count) {
+            const char *list = filter_list(arena, flags.items[++i], patterns);
+            if (wanted && list)
+                STRLIST_ADD(arena, &kept, flag, list);
+        } else if (wanted) {
+            strlist_push(arena, &kept, flag);
+        }
+    }
+    return kept;
+}

@@ -1,0 +1,50 @@
+// The manifest's keys: where each may stand, and what it takes.
+#pragma once
+
+#include "manifest/document.h"
+
+// In the order that one mapping's keys take effect.
+typedef enum Field {
+    FIELD_STRUCTURE, // read by its owner, as `kind` and `targets` are
+    FIELD_TOOLKIT,
+    FIELD_ARCHS,
+    FIELD_CPU,
+    FIELD_SOURCES,
+    FIELD_EXCLUDE,
+    FIELD_NEEDS,
+    FIELD_OUTPUT,
+    FIELD_INCLUDE,
+    FIELD_DEFINES,
+    FIELD_FLAGS,
+    FIELD_STD,
+    FIELD_LINK,
+    FIELD_LINK_FLAGS,
+    FIELD_DEVICE_LINK_FLAGS,
+    FIELD_REMOVE_FLAGS,
+    FIELD_ENV,
+    FIELD_RDC,
+    FIELD_PRIVATE,
+    FIELD_LANGUAGE,
+    FIELD_BACKEND,
+    FIELD_WHEN,
+    FIELD_COUNT
+} Field;
+
+typedef enum Owner {
+    OWNER_PROJECT = 1,
+    OWNER_VARIANT = 2,
+    OWNER_TARGET = 4
+} Owner;
+
+// The mapping that a key stands in.
+typedef enum Place {
+    PLACE_TOP = 1,      // the owner's own
+    PLACE_BRANCH = 2,   // under a `when:` key, or the `cpu:` block
+    PLACE_DEVICE = 4,   // `cuda:`, `rocm:`, `metal:`
+    PLACE_LANGUAGE = 8, // `c:`, `cxx:`
+    PLACE_PRIVATE = 16,
+} Place;
+
+// Finds what the key at `index` of the map's items means there, or says why it can't stand there.
+bool key_field(Arena *arena, const Node *map, size_t index, Owner owner, Place place, Field *field,
+               Error *error);

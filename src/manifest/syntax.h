@@ -1,0 +1,11 @@
+// libyaml's complaints, put in terms of what the writer most likely did.
+#pragma once
+
+#include "manifest/manifest.h"
+
+#include <yaml.h>
+
+Position syntax_position(yaml_mark_t mark);
+// Both return false.
+bool syntax_explain(const yaml_parser_t *yaml, Bytes text, Error *error);
+bool syntax_refuse_tag(Position at, Error *error);
