@@ -59,11 +59,14 @@ static bool refuse(Word flag, const char *problem, const char *fix, Error *error
     return error_hint(error, "%s", fix);
 }
 
-// "-O3 -g" or "-Xptxas -v", but not "-DNAME=a -b" or "-Xcompiler=-O3 -g".
+// "-O3 -g" or "-isystem x", but not "-DNAME=a -b" or "-Xcompiler=-O3 -g".
 static bool is_two_flags(const char *flag)
 {
+    static const char *const takes_a_value[] = {"include", "isystem", "iquote", "idirafter", "x",
+                                                "I",       "D",       "U",      "L",         NULL};
     size_t first = strcspn(flag, " =");
-    return flag[0] == '-' && flag[first] == ' ' && flag[first + 1] == '-';
+    return flag[0] == '-' && flag[first] == ' ' &&
+           (flag[first + 1] == '-' || is_option(flag, takes_a_value));
 }
 
 bool flag_check(Word flag, bool for_device, Error *error)
@@ -84,7 +87,7 @@ bool flag_check(Word flag, bool for_device, Error *error)
                       "move it under \"cuda:\", to \"flags\" or \"device_link_flags\"", error);
     if (is_two_flags(flag.text))
         return refuse(flag, "would reach the compiler as one argument",
-                      "make each flag an item of its own", error);
+                      "make each word an item of its own", error);
     return true;
 }
 
@@ -107,8 +110,9 @@ bool flags_check_commas(const Node *list, Error *error)
             !continues(flag->text, next->text))
             continue;
         manifest_error(error, flag->at, "inside [ ] the comma ends \"%s\"", flag->text);
-        return error_hint(error, "put the whole flag in quotes, as in \"%s,%s\"", flag->text,
-                          next->text);
+        return error_hint(error, "put the whole flag in quotes, as in \"%.*s\"",
+                          (int)(flag->source.size + strcspn(next->source.data - 1, " ]\n")),
+                          flag->source.data);
     }
     return true;
 }

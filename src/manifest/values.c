@@ -58,6 +58,16 @@ static size_t quoted_length(const char *text)
     return length;
 }
 
+// A comma inside {a,b} is part of the pattern.
+static size_t name_length(const char *text, const char *separators)
+{
+    size_t length = 0;
+    for (int depth = 0; text[length] && !strchr(depth > 0 ? spaces : separators, text[length]);
+         length++)
+        depth += (text[length] == '{') - (text[length] == '}');
+    return length;
+}
+
 static void remove_quotes(char *word)
 {
     char *kept = word;
@@ -94,7 +104,8 @@ static bool split(Arena *arena, const Node *node, Splitting splitting, Words *wo
     cursor.at = node->at;
     const char *text = node->text;
     for (text += strspn(text, separators); *text; text += strspn(text, separators)) {
-        size_t length = splitting == SPLIT_QUOTED ? quoted_length(text) : strcspn(text, separators);
+        size_t length =
+            splitting == SPLIT_QUOTED ? quoted_length(text) : name_length(text, separators);
         Position at = locate(&cursor, text, length ? length : 1);
         if (!length) {
             manifest_error(error, at, "a quote is left open");

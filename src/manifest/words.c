@@ -172,7 +172,7 @@ bool word_tidy(Loader *loader, const char *key, Rule *rule)
     case FIELD_DEFINES:
         return check_define(sample, error);
     case FIELD_ENV:
-        return check_variable(sample, error);
+        return check_variable(sample, error) && flag_check(sample, false, error);
     case FIELD_LINK:
         return check_library(sample, error);
     case FIELD_FLAGS:
