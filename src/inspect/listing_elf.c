@@ -24,6 +24,8 @@ enum {
     X86_64_PLT32 = 4
 };
 
+static const char PTX_TEXT_SECTION[] = ".nv_debug_ptx_txt";
+
 typedef struct Section {
     const ElfSection *raw;
     const char *name; // unique in the file
@@ -83,6 +85,10 @@ static const char *erased_name(const Lister *lister, const char *name)
     // gcc names a unit's constructor after its file when nothing else is at hand.
     if (strstr(name, ".cudafe1."))
         return "<temporary>";
+    // Under -rdc a hash of the PTX follows.
+    const char *ptx = strstr(name, PTX_TEXT_SECTION);
+    if (ptx)
+        return str_slice(lister->arena, name, (size_t)(ptx - name) + strlen(PTX_TEXT_SECTION));
     if (!module_ids_occur(lister->ids, bytes_of(name)))
         return name;
     Buffer erased = {0};
