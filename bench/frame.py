@@ -161,6 +161,7 @@ class Bench(contextlib.ExitStack):
     def __init__(self, options):
         super().__init__()
         self.options = options
+        tools.CHOSEN.update(choice.partition("=")[::2] for choice in options.tool)
         self.program = options.archway.absolute()
         if not self.program.is_file():
             sys.exit(f"{self.program} isn't built: run scripts/test build, or pass --archway")
@@ -173,8 +174,7 @@ class Bench(contextlib.ExitStack):
 
     def tool(self, name, required=True):
         """From --tool, the tools folder or PATH. "nvcc" is the one on PATH, or else 13.0."""
-        chosen = dict(choice.split("=", 1) for choice in self.options.tool)
-        path = chosen.get(name) or tools.find(name) or (name == "nvcc" and tools.find("nvcc-13.0"))
+        path = tools.find(name) or (name == "nvcc" and tools.find("nvcc-13.0"))
         if not path:
             if required:
                 sys.exit(f"{name} is missing: pass --tool {name}=PATH, or run scripts/test setup")

@@ -24,9 +24,17 @@ KNOWN = {
 }
 
 
-@functools.cache
+# name: path, for tools that a command line names
+CHOSEN = {}
+
+
 def find(name):
     """The path of a tool in KNOWN, or of any other program on PATH. None if there is none."""
+    return Path(CHOSEN[name]).absolute() if name in CHOSEN else _search(name)
+
+
+@functools.cache
+def _search(name):
     program, folders, version = KNOWN.get(name, (name, [], None))
     candidates = [TOOLS_FOLDER / folder / program for folder in folders]
     for path in [*candidates, shutil.which(program)]:
