@@ -1,27 +1,40 @@
 #include "budget/scope.h"
 
+#include "budget/pools.h"
 #include "os/env.h"
-#include "os/limits.h"
+#include "os/jobserver.h"
+#include "os/runtime.h"
+#include "os/terminal.h"
 
-struct Scope {
-    unsigned jobs;
+// Launchers that wait cost next to nothing, and the budget can only fill gaps and put long chains
+// first among the compiles that the build tool has started.
+enum {
+    JOBS_PER_CORE = 4
 };
 
-Scope *scope_open(Arena *arena, const Settings *settings, StrList *environment)
+static void offer(Arena *arena, StrList *environment, const char *name, const char *prefix,
+                  unsigned jobs)
 {
-    Scope *scope = ARENA_NEW(arena, Scope);
-    scope->jobs = settings->jobs ? settings->jobs : limits_affinity();
-    if (!env_get("CMAKE_BUILD_PARALLEL_LEVEL"))
-        strlist_push(arena, environment,
-                     str_format(arena, "CMAKE_BUILD_PARALLEL_LEVEL=%u", scope->jobs));
-    if (!env_get("MAX_JOBS"))
-        strlist_push(arena, environment, str_format(arena, "MAX_JOBS=%u", scope->jobs));
-    if (!env_get("MAKEFLAGS"))
-        strlist_push(arena, environment, str_format(arena, "MAKEFLAGS=-j%u", scope->jobs));
-    return scope;
+    if (!env_get_changed(*environment, name))
+        strlist_push(arena, environment, str_format(arena, "%s=%s%u", name, prefix, jobs));
 }
 
-void scope_close(Scope *scope)
+void scope_export(Arena *arena, const Settings *settings, StrList *environment)
 {
-    (void)scope;
+    Error error = {0};
+    if (!runtime_folder(arena, &error)) {
+        error_hint(&error, "set ARCHWAY_RUNTIME_DIR to a private folder");
+        terminal_say("compiles can't share one budget: %s", error.message);
+    }
+    Pools pools = pools_find(arena, settings, "");
+    pools_export(arena, &pools, settings, environment);
+
+    unsigned jobs = JOBS_PER_CORE * pools_outlook(&pools).cores;
+    Jobserver jobserver;
+    // CMake would pass it on as -j, which makes make and ninja leave the jobserver.
+    if (!jobserver_connect(&jobserver, env_get("MAKEFLAGS")))
+        offer(arena, environment, "CMAKE_BUILD_PARALLEL_LEVEL", "", jobs);
+    jobserver_close(&jobserver);
+    offer(arena, environment, "MAX_JOBS", "", jobs);
+    offer(arena, environment, "MAKEFLAGS", "-j", jobs);
 }

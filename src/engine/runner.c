@@ -1,137 +1,216 @@
 #include "engine/runner.h"
 
+#include "engine/runner_job.h"
 #include "format/quoting.h"
 #include "os/clock.h"
 #include "os/limits.h"
 #include "os/terminal.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
-typedef struct Job {
-    Step *step;
-    double chain;
-    bool running;
-    Process process;
-} Job;
+enum {
+    STATUS_CANNOT_RUN = 126,
+    STATUS_NOT_FOUND = 127
+}; // as a shell reports them
 
 struct Runner {
     Arena arena;
-    Costs *costs;
+    Workshop shop;
     bool verbose;
-    unsigned cores;
-    size_t running;
-    VEC(Job) jobs;
+    double check_time; // when a running step next needs job_check_time
 };
 
 Runner *runner_new(const Settings *settings, Costs *costs, bool verbose)
 {
     Runner *runner = heap_alloc(sizeof *runner);
-    *runner = (Runner){.costs = costs, .verbose = verbose};
-    runner->cores = settings->jobs ? settings->jobs : limits_affinity();
+    runner->verbose = verbose;
+    runner->shop = (Workshop){.budget = budget_new(settings, verbose),
+                              .costs = costs,
+                              .time_limit = settings->time_limit};
     return runner;
+}
+
+void runner_set_scratch(Runner *runner, const char *folder)
+{
+    runner->shop.scratch = str_copy(&runner->arena, folder);
+    budget_set_scratch(runner->shop.budget, folder);
+}
+
+static bool has_process(const Job *job)
+{
+    return job->ticket.claim.state == CLAIM_RUNNING || job->ticket.claim.state == CLAIM_STOPPING;
+}
+
+static void discard(Runner *runner, Job *job)
+{
+    if (has_process(job)) {
+        ProcessResult result;
+        process_kill(&job->process, &result);
+        process_result_free(&result);
+    }
+    budget_release(runner->shop.budget, &job->ticket);
+    free(job);
 }
 
 void runner_free(Runner *runner)
 {
-    while (runner->jobs.count)
-        runner_cancel(runner, runner->jobs.items[0].step);
+    for (Ticket *ticket; (ticket = budget_any_ticket(runner->shop.budget));)
+        discard(runner, (Job *)ticket);
+    budget_free(runner->shop.budget);
     arena_free(&runner->arena);
     free(runner);
 }
 
 void runner_submit(Runner *runner, Step *step)
 {
-    double chain = costs_estimate(runner->costs, step->identity).seconds + step->after_seconds;
-    VEC_PUSH(&runner->arena, &runner->jobs, (Job){.step = step, .chain = step->filler ? 0 : chain});
-}
-
-static Step *remove_job(Runner *runner, Job *job)
-{
-    Step *step = job->step;
-    runner->running -= job->running;
-    *job = runner->jobs.items[--runner->jobs.count];
-    return step;
+    Job *job = heap_alloc(sizeof *job);
+    job->step = step;
+    step->runner_data = job;
+    budget_request(runner->shop.budget, &job->ticket, job_need(&runner->shop, step));
 }
 
 void runner_cancel(Runner *runner, Step *step)
 {
-    for (size_t i = 0; i < runner->jobs.count; i++) {
-        Job *job = &runner->jobs.items[i];
-        if (job->step != step)
-            continue;
-        ProcessResult result = {0};
-        if (job->running)
-            process_kill(&job->process, &result);
-        process_result_free(&result);
-        remove_job(runner, job);
-        return;
-    }
+    if (step->runner_data)
+        discard(runner, step->runner_data);
+    step->runner_data = NULL;
 }
 
-// Returns a step whose command couldn't start, or NULL.
-static Step *start_jobs(Runner *runner)
+// Ends an attempt. Returns the step if that was its last.
+static Step *settle(Runner *runner, Job *job, ProcessResult *result, bool again, Need need)
 {
-    while (runner->running < runner->cores && runner->running < runner->jobs.count) {
-        Job *best = NULL;
-        for (size_t i = 0; i < runner->jobs.count; i++) {
-            Job *job = &runner->jobs.items[i];
-            if (!job->running && (!best || job->chain > best->chain))
-                best = job;
-        }
-        Step *step = best->step;
-        if (runner->verbose)
-            terminal_say("%s", quote_command(&runner->arena, step->command.arguments));
-        step->attempts++;
-        step->started = clock_seconds();
-        Error error = {0};
-        if (!process_start(&best->process, &step->command, &error)) {
-            step->result.status = 127;
-            buffer_format(&step->result.messages, "archway: %s\n", error.message);
-            return remove_job(runner, best);
-        }
-        best->running = true;
-        runner->running++;
+    budget_release(runner->shop.budget, &job->ticket);
+    if (again) {
+        process_result_free(result);
+        budget_request(runner->shop.budget, &job->ticket, need);
+        return NULL;
     }
-    return NULL;
+    Step *step = job->step;
+    process_result_free(&step->result);
+    step->result = *result;
+    step->runner_data = NULL;
+    free(job);
+    return step;
 }
 
-static Step *collect_job(Runner *runner)
+static bool start_process(Runner *runner, Job *job, Error *error)
 {
-    for (size_t i = 0; i < runner->jobs.count; i++) {
-        Job *job = &runner->jobs.items[i];
-        ProcessResult result = {0};
-        if (!job->running || !process_collect(&job->process, &result))
-            continue;
-        process_result_free(&job->step->result);
-        job->step->result = result;
-        if (result.status == 0)
-            costs_record(runner->costs, job->step->identity, result.cpu_seconds,
-                         result.peak_memory);
-        return remove_job(runner, job);
+    Arena arena = {0};
+    Command command = job->step->command;
+    command.environment = (StrList){0};
+    strlist_extend(&arena, &command.environment, job->step->command.environment);
+    budget_environment(runner->shop.budget, &job->ticket, &arena, &command.environment);
+    if (runner->verbose)
+        terminal_say("%s", quote_command(&arena, command.arguments));
+    if (command.shares_output)
+        job->memory_kills = limits_memory_kills();
+    bool started = process_start(&job->process, &command, error);
+    arena_free(&arena);
+    return started;
+}
+
+static Step *start(Runner *runner, Job *job)
+{
+    Step *step = job->step;
+    Need need = job->ticket.claim.need;
+    // While it waited, its siblings may have shown what to expect.
+    if (need.guessed && !step->attempts)
+        need = job_need(&runner->shop, step);
+    if (!budget_accept(runner->shop.budget, &job->ticket, need))
+        return NULL;
+    step->attempts++;
+    step->started = clock_seconds();
+    job_check_size(&runner->shop, job);
+    Error error = {0};
+    if (start_process(runner, job, &error)) {
+        budget_started(runner->shop.budget, &job->ticket, job->process.id);
+        return NULL;
     }
-    return NULL;
+    ProcessResult result = {.status =
+                                error.system_code == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN};
+    buffer_format(&result.messages, "archway: %s\n", error.message);
+    bool again = error.system_code == ENOMEM && job_ended(&runner->shop, job, &result, &need);
+    return settle(runner, job, &result, again, need);
+}
+
+static Step *tend(Runner *runner, Job *job, double now)
+{
+    Workshop *shop = &runner->shop;
+    Need need = job->ticket.claim.need;
+    ProcessResult result;
+    bool again = false;
+    if (process_collect(&job->process, &result)) {
+        again = job_ended(shop, job, &result, &need);
+    } else if (job->ticket.claim.state == CLAIM_STOPPING) {
+        process_kill(&job->process, &result);
+        again = job_stopped(shop, job, &result, &need);
+    } else {
+        job_check_size(shop, job);
+        double next = job_check_time(shop, job, now);
+        runner->check_time = next < runner->check_time ? next : runner->check_time;
+        if (next > now)
+            return NULL;
+        process_kill(&job->process, &result);
+        again = job_timed_out(shop, job, &result);
+    }
+    return settle(runner, job, &result, again, need);
+}
+
+// Each returns a step that has ended for good, or NULL. A job that leaves the holders puts the
+// last one in its place.
+static Step *start_granted(Runner *runner)
+{
+    const Tickets *holders = budget_holders(runner->shop.budget);
+    Step *ended = NULL;
+    for (size_t i = 0; !ended && i < holders->count && !process_stop_signal();) {
+        size_t count = holders->count;
+        Job *job = (Job *)holders->items[i];
+        if (!has_process(job))
+            ended = start(runner, job);
+        i += holders->count == count;
+    }
+    return ended;
+}
+
+static Step *tend_running(Runner *runner)
+{
+    const Tickets *holders = budget_holders(runner->shop.budget);
+    double now = clock_seconds();
+    runner->check_time = now + 3600;
+    Step *ended = NULL;
+    for (size_t i = holders->count; !ended && i-- > 0;)
+        if (has_process((Job *)holders->items[i]))
+            ended = tend(runner, (Job *)holders->items[i], now);
+    return ended;
 }
 
 Step *runner_poll(Runner *runner, double seconds)
 {
-    Step *step = start_jobs(runner);
-    if (!step)
-        step = collect_job(runner);
-    if (step || seconds == 0 || process_stop_signal())
-        return step;
-    process_wait_for_event(NULL, 0, seconds);
-    return collect_job(runner);
+    double deadline = clock_seconds() + (seconds < 0 ? 1e9 : seconds);
+    for (;;) {
+        budget_update(runner->shop.budget);
+        Step *ended = start_granted(runner);
+        ended = ended ? ended : tend_running(runner);
+        double now = clock_seconds();
+        if (ended || now >= deadline || process_stop_signal())
+            return ended;
+        double until = runner->check_time < deadline ? runner->check_time : deadline;
+        budget_wait(runner->shop.budget, until > now ? until - now : 0);
+    }
 }
 
 RunnerLoad runner_load(const Runner *runner)
 {
-    RunnerLoad load = {.running = runner->running,
-                       .waiting = runner->jobs.count - runner->running,
-                       .cores = runner->cores};
-    load.idle_cores = runner->jobs.count < runner->cores;
-    for (size_t i = 0; i < runner->jobs.count; i++) {
-        const Job *job = &runner->jobs.items[i];
-        if (job->running && (!load.latest || job->step->started > load.latest->started))
+    const Tickets *holders = budget_holders(runner->shop.budget);
+    Outlook outlook = budget_outlook(runner->shop.budget);
+    RunnerLoad load = {.running = holders->count,
+                       .waiting = budget_waiting(runner->shop.budget),
+                       .cores = outlook.cores,
+                       .idle_cores = outlook.free_cores > 0};
+    for (size_t i = 0; i < holders->count; i++) {
+        const Job *job = (const Job *)holders->items[i];
+        if (has_process(job) && (!load.latest || job->step->started > load.latest->started))
             load.latest = job->step;
     }
     return load;

@@ -9,6 +9,10 @@ typedef struct Runner Runner;
 Runner *runner_new(const Settings *settings, Costs *costs, bool verbose);
 void runner_free(Runner *runner);
 
+// Names the folder that holds this process's scratch files, once it exists. They count as memory
+// if that is where they are kept, and a step that fills the folder fails.
+void runner_set_scratch(Runner *runner, const char *folder);
+
 void runner_submit(Runner *runner, Step *step);
 // Withdraws a submitted step, killing its command if that has started.
 void runner_cancel(Runner *runner, Step *step);

@@ -99,9 +99,8 @@ static bool run_intercepted(Run *run, RunResult *result, Error *error)
     bool ran = interception_open(run->arena, &run->settings, &interception, error);
     if (ran) {
         strlist_extend(run->arena, &run->command.environment, interception.environment);
-        Scope *scope = scope_open(run->arena, &run->settings, &run->command.environment);
+        scope_export(run->arena, &run->settings, &run->command.environment);
         ran = foreground_run(&run->command, &result->process, error);
-        scope_close(scope);
     }
     interception_close(&interception);
     return ran;

@@ -70,6 +70,8 @@ bool settings_set(Arena *arena, Settings *settings, const char *name, const char
                   Error *error)
 {
     const Setting *setting = setting_find(name, error);
+    settings->own_jobs |= str_equal(name, "jobs");
+    settings->own_memory |= str_equal(name, "memory");
     return setting &&
            setting_apply(setting, settings, (SettingValue){.arena = arena, .text = value}, error);
 }

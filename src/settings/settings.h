@@ -15,6 +15,8 @@ typedef struct Settings {
     unsigned jobs;           // ARCHWAY_JOBS, -j; 0: as many as the machine allows
     uint64_t memory;         // ARCHWAY_MEMORY, --memory, in bytes; 0: what the machine allows
     double memory_share;     // the same as a share of the machine's memory ("80%"), or 0
+    bool own_jobs;           // `jobs` came from a flag: it isn't shared with other commands
+    bool own_memory;         // the same for `memory` and `memory_share`
     double time_limit;       // ARCHWAY_TIME_LIMIT: seconds one step may take; 0: no limit
     bool disabled;           // ARCHWAY_DISABLE: plain compilers and no cache
     bool reproducible;       // ARCHWAY_REPRODUCIBLE, --reproducible: no device fingerprint
