@@ -87,7 +87,8 @@ static bool read_scalar(Parser *parser, Node *node)
     const char *start = parser->cursor.next;
     cursor_seek(&parser->cursor, syntax_position(parser->event.end_mark));
     node->source = (Bytes){start, (size_t)(parser->cursor.next - start)};
-    return check_limits(parser, 0, length);
+    return check_limits(parser, 0, length) &&
+           (!node->plain || syntax_check_characters(node->source, node->at, parser->error));
 }
 
 static const Node *read_node(Parser *parser, unsigned level);

@@ -15,6 +15,39 @@ bool syntax_refuse_tag(Position at, Error *error)
     return error_hint(error, "put an exclusion in quotes, as in \"!src/old.c\"");
 }
 
+bool syntax_check_characters(Bytes source, Position at, Error *error)
+{
+    static const char *const lookalikes[][3] = {
+        {"\u00a0", "a no-break space", "type an ordinary space"},
+        {"\u200b", "a zero-width space", "remove it"},
+        {"\u201c", "a curly quote", "type a straight one"},
+        {"\u2018", "a curly quote", "type a straight one"},
+        {"\u2013", "an en dash", "type a hyphen, or put the value in quotes"},
+    };
+    for (size_t i = 0; i < COUNT_OF(lookalikes); i++) {
+        const char *found = bytes_find(source, lookalikes[i][0]);
+        if (!found)
+            continue;
+        Cursor cursor = cursor_start(source);
+        cursor.at = at;
+        cursor_move_to(&cursor, found);
+        manifest_error(error, cursor.at, "this character is %s", lookalikes[i][1]);
+        return error_hint(error, "%s", lookalikes[i][2]);
+    }
+    return true;
+}
+
+// libyaml often stumbles only on the line after such a character.
+static bool check_nearby_characters(Bytes text, unsigned line, Error *error)
+{
+    Cursor first = cursor_start(text);
+    cursor_seek(&first, (Position){line - 1, 1});
+    Cursor last = first;
+    cursor_seek(&last, (Position){line + 1, 1});
+    return syntax_check_characters((Bytes){first.next, (size_t)(last.next - first.next)}, first.at,
+                                   error);
+}
+
 static bool explain_bytes(const yaml_parser_t *yaml, Bytes text, Error *error)
 {
     Cursor cursor = cursor_start(text);
@@ -43,6 +76,8 @@ static Position find_leading_tab(Bytes text, unsigned line)
 
 static const char *likely_fix(const char *context, const char *problem, char found)
 {
+    if (found == '`')
+        return "remove the backticks, or put the value in quotes";
     if (found == '\t')
         return "use a space in place of the tab";
     if (strstr(context, "flow") && found && strchr("{[?", found))
@@ -77,6 +112,8 @@ bool syntax_explain(const yaml_parser_t *yaml, Bytes text, Error *error)
         manifest_error(error, tab, "YAML doesn't allow tabs in indentation");
         return error_hint(error, "indent with spaces");
     }
+    if (!check_nearby_characters(text, at.line, error))
+        return false;
     if (strstr(context, "scanning an alias")) {
         manifest_error(error, start, "YAML reads a leading \"*\" as an alias");
         return error_hint(error, "put a pattern in quotes, as in \"*.c\"");

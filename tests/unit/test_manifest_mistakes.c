@@ -81,6 +81,19 @@ static void test_yaml(void **state)
     check("[a]: b", "1:1: a key must be text; put it in quotes");
 }
 
+static void test_pasted_from_elsewhere(void **state)
+{
+    (void)state;
+    check("name:\u00a0a\nversion: 1",
+          "1:6: this character is a no-break space\n  type an ordinary space");
+    check(TARGET "flags: -O2\u00a0-g",
+          "5:15: this character is a no-break space\n  type an ordinary space");
+    check(TARGET "flags: [\u201c-O2\u201d]",
+          "5:13: this character is a curly quote\n  type a straight one");
+    check("```yaml\nname: a", "1:1: invalid YAML: found character that cannot start any token\n"
+                              "  remove the backticks, or put the value in quotes");
+}
+
 static void test_keys(void **state)
 {
     (void)state;
@@ -348,9 +361,10 @@ static void test_limits(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_yaml),    cmocka_unit_test(test_keys),
-        cmocka_unit_test(test_values),  cmocka_unit_test(test_variants),
-        cmocka_unit_test(test_targets), cmocka_unit_test(test_limits),
+        cmocka_unit_test(test_yaml),     cmocka_unit_test(test_pasted_from_elsewhere),
+        cmocka_unit_test(test_keys),     cmocka_unit_test(test_values),
+        cmocka_unit_test(test_variants), cmocka_unit_test(test_targets),
+        cmocka_unit_test(test_limits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
