@@ -47,7 +47,7 @@ target_compile_options(archway-preload PRIVATE -fno-builtin -fno-stack-protector
 target_link_options(archway-preload PRIVATE -nostartfiles -fno-sanitize=all
                     LINKER:-z,initfirst LINKER:-z,lazy LINKER:-z,noseparate-code LINKER:-z,norelro)
 add_dependencies(archway archway-preload)
-install(TARGETS archway-preload LIBRARY DESTINATION lib/archway)
+install(TARGETS archway archway-preload RUNTIME DESTINATION bin LIBRARY DESTINATION lib/archway)
 
 if(ARCHWAY_TESTS)
   enable_testing()
