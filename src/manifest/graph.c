@@ -4,7 +4,8 @@
 #include "manifest/variables.h"
 
 enum {
-    ENTRIES_PER_TARGET = 32
+    ENTRIES_PER_TARGET = 40,
+    ENTRIES_PER_MERGE = 5
 };
 
 static bool check_names(Loader *loader, TargetEntries entries, const Map *names,
@@ -153,14 +154,32 @@ static Rules inherit(Walk *walk, Arena *scratch, const Target *target)
     return rules;
 }
 
+static size_t count_rules(TargetRules rules, Field field)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < rules.common.count; i++)
+        count += rules.common.items[i].field == field;
+    for (size_t i = 0; i < rules.own.count; i++)
+        count += rules.own.items[i].field == field;
+    return count;
+}
+
+// Most settings are copied for each language, and each flag meets each `remove_flags:` pattern.
+static size_t merge_cost(TargetRules rules)
+{
+    size_t count = rules.common.count + rules.inherited.count + rules.own.count -
+                   count_rules(rules, FIELD_SOURCES);
+    return ENTRIES_PER_TARGET +
+           count * (ENTRIES_PER_MERGE + count_rules(rules, FIELD_REMOVE_FLAGS));
+}
+
 static bool add_target(Walk *walk, const TargetEntry *entry, Rules own, Target *target)
 {
     Loader *loader = walk->loader;
     find_libraries(walk, target);
     Arena scratch = {0};
     TargetRules rules = {walk->common, inherit(walk, &scratch, target), own};
-    bool ok = loader_spend(loader, ENTRIES_PER_TARGET + rules.common.count + rules.inherited.count,
-                           entry->name.at) &&
+    bool ok = loader_spend(loader, merge_cost(rules), entry->name.at) &&
               target_merge(loader, walk->variant, entry, rules, target);
     arena_free(&scratch);
     Rules *exported = &walk->exported[walk->variant->targets.count];

@@ -23,8 +23,8 @@ bool loader_spend(Loader *loader, size_t entries, Position at)
     loader->entries += entries;
     if (loader->entries <= MOST_ENTRIES)
         return true;
-    manifest_error(loader->error, at, "too large: over %d settings across all variants and targets",
-                   MOST_ENTRIES);
+    manifest_error(loader->error, at,
+                   "too large: too many settings across all variants and targets");
     return error_hint(loader->error, "name sources with patterns, or split the project");
 }
 
