@@ -5,6 +5,7 @@
 #include "manifest/values.h"
 #include "manifest/words.h"
 
+// An entry is about 40 bytes of memory.
 enum {
     MOST_ENTRIES = 2000000,
     ENTRIES_PER_RULE = 8

@@ -35,7 +35,7 @@ typedef struct Loader {
     Error *error;
     Manifest *manifest;
     const char *host;
-    size_t entries; // rules read and merged so far
+    size_t entries; // the cost of the rules read and merged so far
 } Loader;
 
 // Checks every key of `map`. The manifest's variants must have their names already.

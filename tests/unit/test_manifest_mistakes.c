@@ -355,7 +355,8 @@ static void test_limits(void **state)
                    "5:14: the braces stand for over 1024 patterns");
     check_repeated(TARGET "exclude: x", "{a}", 17, "", "5:14: a pattern can't have over 16 pairs");
     check_repeated(TARGET "exclude: ", "x{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b} ", 400,
-                   "", "too large: over 2000000 settings");
+                   "", "too many settings");
+    check_repeated(TARGET "remove_flags: ", "-f# ", 2000, "", "2:3: too large: too many settings");
 }
 
 int main(void)
