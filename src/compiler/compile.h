@@ -33,3 +33,6 @@ typedef struct CompileRequest {
 // Adds the top-level step. Whatever isn't understood runs as it is, under a named reason.
 // The output's folder must exist by the time the step starts.
 Step *compile_add(Engine *engine, const CompileRequest *request);
+// Whether the command only asks something, preprocesses, or reads standard input. It is cheap or
+// can't be a step, so the launcher becomes the compiler.
+bool compile_is_query(StrList arguments);

@@ -40,9 +40,12 @@ bool engine_run(Engine *engine);
 
 Arena *engine_arena(Engine *engine);
 const Settings *engine_settings(const Engine *engine);
+bool engine_is_dry_run(const Engine *engine);
 Files *engine_files(Engine *engine);
 Costs *engine_costs(Engine *engine);
 // Adds one to a counter of `archway cache stats`.
 void engine_count(Engine *engine, const char *group, const char *name);
-// Stores the outputs of `step` under a second key too. Its outputs must be in place.
-void engine_offer(Step *step, const Key *key, size_t output_count);
+// Stores one output of a finished part under a second key, for a step with that single output.
+void engine_offer(Step *step, size_t output, const Key *key);
+// Removes what the cache holds under the keys of a top-level step and its parts.
+void engine_forget(Step *step);

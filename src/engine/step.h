@@ -2,8 +2,8 @@
 //
 // The engine takes each step through these phases:
 //   wait for `step_needs` -> `prepare` -> look up the key -> `missed` -> run the command -> `ran`
-//   -> store -> `finished`
-// A hit goes from the lookup to `finished`. A step may lack a key, a command, or both. Any hook
+//   -> store -> `check` -> `finished`
+// A hit goes from the lookup to `check`. A step may lack a key, a command, or both. Any hook
 // but `finished` may add parts and `step_await` them; `resume` is called when all have ended.
 #pragma once
 
@@ -40,6 +40,8 @@ typedef enum StepPhase {
     PHASE_RUNNING,
     PHASE_RAN,
     PHASE_STORE,
+    PHASE_CHECK,
+    PHASE_END,
     PHASE_DONE,
 } StepPhase;
 
@@ -58,15 +60,16 @@ struct Step {
     bool filler;          // nothing urgent waits for it, so it takes slots that would be idle
     unsigned cores;       // threads it keeps busy; 0 counts as 1
     double after_seconds; // estimated time of the longest chain that waits for it
-    StepHook *prepare, *missed, *resume, *ran, *finished;
+    StepHook *prepare, *missed, *resume, *ran, *check, *finished;
     void *context; // for the hooks
 
     // Reported by hooks, before the store phase.
-    Facts facts;         // what it turned out to depend on; after a hit, what the stored one did
-    const char *reason;  // a named, counted reason: the result is neither stored nor remembered
-    const char *level;   // for a whole compile, as in JournalEvent
-    const char *note;    // as in JournalEvent
-    const char *verdict; // as in JournalEvent
+    Facts facts;           // what it turned out to depend on; after a hit, what the stored one did
+    const char *reason;    // a named, counted reason: the result is neither stored nor remembered
+    bool still_remembered; // despite the reason: the facts say all that make or Ninja would know
+    const char *level;     // for a whole compile, as in JournalEvent
+    const char *note;      // as in JournalEvent
+    const char *verdict;   // as in JournalEvent
 
     // Set by the engine.
     Engine *engine;
@@ -82,18 +85,23 @@ struct Step {
 
     // The engine's own.
     StepPhase phase;
-    Digest digest;     // of the key with the inputs
-    size_t waiting;    // unfinished steps that it needs or awaits
-    bool awaiting;     // `resume` is due
-    bool doomed;       // something it needs didn't succeed
-    bool queued;       // on the engine's list of steps to advance
-    bool open;         // counted among the expanded steps
-    bool followed;     // it has waited for a twin with the same key
-    Steps dependents;  // steps that need it
-    Steps watchers;    // steps that await it, or are its twins
-    Steps parts;       // of a top-level step: all below it
-    Arena memory;      // of a top-level step: see step_arena
-    void *runner_data; // the runner's own
+    Digest digest;           // of the key with the inputs
+    size_t waiting;          // unfinished steps that it needs or awaits
+    bool awaiting;           // `resume` is due
+    bool doomed;             // something it needs didn't succeed
+    bool queued;             // on the engine's list of steps to advance
+    bool open;               // counted among the expanded steps
+    bool followed;           // it has waited for a twin with the same key
+    bool restored;           // its outputs came from the cache
+    bool after_change;       // something it needs was not fresh
+    Step *twin;              // the step with the same key that it waits for
+    double expected_seconds; // for the time left
+    const char *scratch;     // of a top-level step, once made
+    Steps dependents;        // steps that need it
+    Steps watchers;          // steps that await it, or are its twins
+    Steps parts;             // of a top-level step: all below it
+    Arena memory;            // of a top-level step: see step_arena
+    void *runner_data;       // the runner's own
 };
 
 // Memory that lasts until the top-level step above `step` has finished. Parts live in it too.

@@ -40,3 +40,7 @@ FileType witness_lookup(Witness *witness, const char *folder, const char *name);
 const char *witness_finish(Witness *witness, Facts *facts);
 // The result is only valid with this root where it is now.
 void facts_pin_root(Arena *arena, Facts *facts, const Root *root);
+// Pins each root whose path occurs in `content`.
+void facts_pin_named_roots(Arena *arena, Facts *facts, const Roots *roots, Bytes content);
+// The letter for a name of this type in Fact.names.
+char fact_name_status(FileType type);

@@ -1,0 +1,76 @@
+// archway COMPILER ARG...
+#include "cli/cli.h"
+#include "compiler/compile.h"
+#include "os/env.h"
+#include "os/terminal.h"
+
+enum {
+    EXIT_NOT_FOUND = 127
+};
+
+static int become_compiler(Arena *arena, StrList arguments)
+{
+    Command command = {.arguments = arguments};
+    STRLIST_ADD(arena, &command.environment, INSIDE_VARIABLE "=1");
+    Error error;
+    process_replace(&command, &error);
+    cli_fail(&error);
+    return EXIT_NOT_FOUND;
+}
+
+typedef struct Ending {
+    const Settings *settings;
+    int status;
+} Ending;
+
+static void report(void *context, const Step *step)
+{
+    Ending *ending = context;
+    ending->status = step_succeeded(step)  ? EXIT_DONE
+                     : step->result.status ? step->result.status
+                                           : EXIT_FAILED;
+    terminal_write_output(buffer_bytes(&step->result.output));
+    terminal_write_message(buffer_bytes(&step->result.messages));
+    if (step->note && !ending->settings->journal) // `run` says it once, at the end
+        terminal_say("%s", step->note);
+}
+
+static int compile(const Settings *settings, StrList arguments)
+{
+    Ending ending = {settings, EXIT_FAILED};
+    process_catch_stop_signals();
+    Engine *engine = engine_new(&(EngineOptions){
+        .settings = settings,
+        .journal_path = settings->journal,
+        .on_finished = report,
+        .context = &ending,
+    });
+    compile_add(engine, &(CompileRequest){
+                            .arguments = arguments,
+                            .base_folders = settings->base_folders,
+                            .colour = terminal_wants_colour(),
+                        });
+    engine_run(engine);
+    engine_free(engine);
+    if (process_stop_signal())
+        process_die_of(process_stop_signal());
+    return ending.status;
+}
+
+int launcher_main(Arena *arena, StrList arguments)
+{
+    const char *compiler = compiler_find(arena, arguments.items[0], env_get("PATH"));
+    if (!compiler) {
+        terminal_say("can't find the compiler %s\n  install it, or give its full path",
+                     arguments.items[0]);
+        return EXIT_NOT_FOUND;
+    }
+    arguments.items[0] = compiler;
+    if (env_get(INSIDE_VARIABLE) || compile_is_query(arguments))
+        return become_compiler(arena, arguments);
+    Settings settings;
+    Error error;
+    if (!settings_load(arena, &settings, &error))
+        return cli_fail(&error);
+    return settings.disabled ? become_compiler(arena, arguments) : compile(&settings, arguments);
+}

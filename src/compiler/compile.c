@@ -1,0 +1,84 @@
+#include "compiler/compile.h"
+
+#include "base/compiler_name.h"
+#include "base/path.h"
+#include "compiler/gcc.h"
+#include "compiler/nvcc.h"
+#include "os/env.h"
+
+#include <string.h>
+
+CompilerFamily compiler_family(const char *program)
+{
+    CompilerName name = compiler_name(program);
+    return name == NAMED_NVCC ? COMPILER_NVCC : name == NAMED_GCC ? COMPILER_GCC : COMPILER_NONE;
+}
+
+bool compiler_is_cache(const char *program)
+{
+    return str_among(path_name(program),
+                     (const char *const[]){"archway", "ccache", "sccache", NULL});
+}
+
+static bool leads_to_cache(Arena *arena, const char *path)
+{
+    FileInfo info = file_info(path);
+    FileInfo self = file_info("/proc/self/exe");
+    if (info.stamp.inode == self.stamp.inode && info.stamp.device == self.stamp.device)
+        return true;
+    const char *real = file_link_info(path).type == FILE_LINK ? file_real_path(arena, path) : NULL;
+    return real && compiler_is_cache(real);
+}
+
+const char *compiler_find(Arena *arena, const char *name, const char *search_path)
+{
+    const char *first = env_find_program_in(arena, name, search_path);
+    if (!first || !leads_to_cache(arena, first))
+        return first;
+    StrList all = env_find_programs(arena, path_name(name), search_path);
+    for (size_t i = 0; i < all.count; i++)
+        if (!leads_to_cache(arena, all.items[i]))
+            return all.items[i];
+    return NULL;
+}
+
+bool compile_is_query(StrList arguments)
+{
+    static const char *const WORDS[] = {"-E",     "-M",         "-MM",          "-",
+                                        "-###",   "--version",  "--dryrun",     "-dryrun",
+                                        "--help", "/dev/stdin", "--preprocess", NULL};
+    static const char *const PREFIXES[] = {"-print-", "--print-", "/dev/fd/", "/proc/self/", NULL};
+    bool names_a_file = false;
+    for (size_t i = 1; i < arguments.count; i++) {
+        const char *word = arguments.items[i];
+        if (str_among(word, WORDS) || str_starts_any(word, PREFIXES))
+            return true;
+        names_a_file |= word[0] != '-' || strchr(word, '=');
+    }
+    return !names_a_file;
+}
+
+// A name for the step before its arguments are parsed: the last word that looks like a source.
+static const char *guess_unit(StrList arguments)
+{
+    static const char *const SOURCES[] = {".c", ".cc", ".cpp", ".cxx", ".cu", ".C", NULL};
+    const char *output = arguments.items[0];
+    for (size_t i = arguments.count; i-- > 1;) {
+        const char *word = arguments.items[i];
+        if (str_equal(arguments.items[i - 1], "-o"))
+            output = word;
+        else if (word[0] != '-' && str_among(path_extension(word), SOURCES))
+            return word;
+    }
+    return output;
+}
+
+Step *compile_add(Engine *engine, const CompileRequest *request)
+{
+    Step *step = engine_add(engine, "compile", guess_unit(request->arguments));
+    step->variant = request->variant;
+    step->context = arena_copy(engine_arena(engine), request, sizeof *request);
+    bool nvcc = compiler_family(request->arguments.items[0]) == COMPILER_NVCC;
+    step->prepare = nvcc ? nvcc_prepare : gcc_prepare;
+    return step;
+}

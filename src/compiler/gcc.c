@@ -1,0 +1,169 @@
+#include "compiler/gcc.h"
+
+#include "base/path.h"
+#include "compiler/verify.h"
+#include "format/depfile.h"
+#include "format/escapes.h"
+
+typedef struct GccUnit {
+    Unit unit;
+    GccCommand command;
+    HostProbe probe;
+    bool probed;
+    const char *all_headers; // a depfile that lists system headers too
+} GccUnit;
+
+void gcc_witness_depfile(Step *step, const char *depfile, Preprocessing preprocessing)
+{
+    Buffer text = {0};
+    if (file_read(depfile, &text, NULL) &&
+        depfile_parse(step_arena(step), buffer_bytes(&text), &preprocessing.files_read) &&
+        preprocessing.files_read.count)
+        headers_witness(step, &preprocessing);
+    else
+        step->reason = "no-depfile";
+    buffer_free(&text);
+}
+
+// The user's command, without its stage and outputs. Our flags come first, so that theirs win.
+static Command base_command(GccUnit *gcc)
+{
+    Unit *unit = &gcc->unit;
+    Command command = {.environment = unit->environment};
+    strlist_push(unit->arena, &command.arguments, unit->compiler);
+    if (gcc->probe.maps_paths)
+        strlist_extend(unit->arena, &command.arguments,
+                       unit_prefix_maps(unit, &unit->roots, gcc->command.debug));
+    if (unit->request->colour)
+        strlist_push(unit->arena, &command.arguments, "-fdiagnostics-color=always");
+    arguments_append_to(unit->arena, gcc->command.arguments, &command.arguments);
+    return command;
+}
+
+static Command compile_command(GccUnit *gcc)
+{
+    Command command = base_command(gcc);
+    strlist_push(gcc->unit.arena, &command.arguments, gcc->command.stage == 'S' ? "-S" : "-c");
+    return command;
+}
+
+static void start_compile(Step *step)
+{
+    GccUnit *gcc = step->context;
+    Unit *unit = &gcc->unit;
+    if (!gcc->probe.usable) {
+        unit_pass_through(unit, "unknown-compiler");
+        return;
+    }
+    if (!unit_redirect_outputs(unit))
+        return;
+    DepfileMode mode = gcc->command.depfile_mode;
+    const char *own_depfile = path_join(unit->arena, step_scratch(step), "headers.d");
+    const char *depfile = mode ? step->outputs.items[1].written : own_depfile;
+    gcc->all_headers = mode == DEPFILE_ALL ? depfile : own_depfile;
+    step->command = compile_command(gcc);
+    STRLIST_ADD(unit->arena, &step->command.arguments, "-o", step->outputs.items[0].written,
+                mode == DEPFILE_USER_HEADERS ? "-MMD" : "-MD", "-MF", depfile);
+    arguments_append_to(unit->arena, gcc->command.depfile_options, &step->command.arguments);
+}
+
+static void after_probe(Step *step, StepHook *resume)
+{
+    GccUnit *gcc = step->context;
+    if (gcc->probed) {
+        resume(step);
+        return;
+    }
+    gcc->probed = true;
+    step_await(
+        step,
+        host_probe_add(step, gcc->unit.compiler, gcc->unit.environment, &gcc->command, &gcc->probe),
+        resume);
+}
+
+static void missed(Step *step)
+{
+    after_probe(step, start_compile);
+}
+
+static void witness(Step *step)
+{
+    GccUnit *gcc = step->context;
+    gcc_witness_depfile(step, gcc->all_headers,
+                        (Preprocessing){&gcc->command, .probe = &gcc->probe});
+}
+
+static void ran(Step *step)
+{
+    GccUnit *gcc = step->context;
+    if (gcc->command.depfile_mode != DEPFILE_USER_HEADERS) {
+        witness(step);
+        return;
+    }
+    // -MMD leaves system headers out, and a compile writes only one depfile.
+    Step *listing = step_add_part(step, "preprocess");
+    listing->command = base_command(gcc);
+    STRLIST_ADD(gcc->unit.arena, &listing->command.arguments, "-w", "-M", "-MF", gcc->all_headers);
+    step_await(step, listing, witness);
+}
+
+static void start_check(Step *step)
+{
+    GccUnit *gcc = step->context;
+    verify_start(&gcc->unit, compile_command(gcc));
+}
+
+static void check(Step *step)
+{
+    GccUnit *gcc = step->context;
+    if (!gcc->command.varies && verify_is_due(&gcc->unit))
+        after_probe(step, start_check);
+}
+
+static void finished(Step *step)
+{
+    const GccUnit *gcc = step->context;
+    unit_set_level(&gcc->unit, "miss");
+    // The first compile may have had a terminal. That isn't in the key.
+    if (!gcc->unit.request->colour && !gcc->command.asks_for_colour)
+        escapes_strip(&step->result.messages);
+}
+
+static void key_on_real_flags(Step *step)
+{
+    GccUnit *gcc = step->context;
+    if (gcc->probe.usable)
+        key_add_digest(&step->key, "real flags", gcc->probe.real_flags);
+    else
+        unit_pass_through(&gcc->unit, "unknown-compiler");
+}
+
+void gcc_prepare(Step *step)
+{
+    GccUnit *gcc = ARENA_NEW(step_arena(step), GccUnit);
+    Unit *unit = &gcc->unit;
+    GccCommand *command = &gcc->command;
+    unit_start(unit, step);
+    step->context = gcc;
+    gcc_command_parse(unit->arena, unit->request->arguments, command);
+    if (command->refusal || command->stage == 'E') {
+        unit_pass_through(unit, command->refusal ? command->refusal : "preprocess-only");
+        return;
+    }
+    unit->identity = identity_of(step->engine, unit->compiler, NULL, unit->environment);
+    unit->source = command->source;
+    unit->output = command->output;
+    unit->depfile = command->depfile;
+    key_add(&step->key, "step", command->stage == 'S' ? "gcc -S 1" : "gcc -c 1");
+    if (!unit_begin_key(unit, command->arguments))
+        return;
+    if (command->depfile_mode)
+        key_add(&step->key, "depfile", command->depfile_mode == DEPFILE_ALL ? "-MD" : "-MMD");
+    arguments_add_to_key(unit->arena, command->depfile_options, &unit->roots, &step->key);
+    step->missed = missed;
+    step->ran = ran;
+    step->check = check;
+    step->finished = finished;
+    if ((unit->identity->is_script || command->native) && !engine_is_dry_run(step->engine))
+        after_probe(step, key_on_real_flags);
+}

@@ -1,0 +1,36 @@
+// A gcc or clang command line, read strictly: an option that isn't known to be harmless refuses it.
+#pragma once
+
+#include "compiler/arguments.h"
+
+typedef enum DepfileMode {
+    DEPFILE_NONE,
+    DEPFILE_ALL,
+    DEPFILE_USER_HEADERS
+} DepfileMode;
+
+typedef struct GccCommand {
+    const char *refusal;  // why it can't be cached, or NULL
+    char stage;           // 'c', 'S' or 'E'
+    const char *language; // "c" or "c++"
+    const char *source, *output;
+    Arguments arguments; // all but the compiler, the stage, the output and the depfile's options
+
+    DepfileMode depfile_mode;
+    const char *depfile;
+    Arguments depfile_options; // -MT, -MQ and -MP
+
+    StrList search_folders;  // named by -I and its kin
+    StrList forced_headers;  // -include and -imacros
+    StrList probe_flags;     // those that can change the tools used or the folders they search
+    StrList tool_folders;    // -B
+    StrList mapped_prefixes; // the user's own -ffile-prefix-map and its kin
+    bool native;             // -march=native and the like
+    bool asks_for_colour;
+    bool debug;       // -g
+    bool hides_paths; // the object may hold unmapped paths in compressed form
+    bool varies;      // two plain runs give different objects
+} GccCommand;
+
+// `arguments` starts with the compiler. Response files are read.
+void gcc_command_parse(Arena *arena, StrList arguments, GccCommand *command);

@@ -1,0 +1,22 @@
+// What a source file's text says about files that the compiler may have looked for, and about
+// results that no file decides. It ignores #if and most comments, so it finds too much, never too
+// little.
+#pragma once
+
+#include "base/buffer.h"
+
+typedef struct HeaderName {
+    const char *name;
+    bool quoted; // so it is also looked for beside the including file
+} HeaderName;
+
+typedef struct HeaderScan {
+    VEC(HeaderName) names; // of #include and __has_include
+    bool computed_include; // #include MACRO: it shows in the list of files read
+    bool computed_probe;   // __has_include(MACRO): it shows nowhere
+    bool uses_date;        // __DATE__ or __TIME__
+    bool uses_timestamp;   // __TIMESTAMP__
+    bool embeds_files;     // .incbin, .include or #embed
+} HeaderScan;
+
+void header_scan(Arena *arena, Bytes text, HeaderScan *scan);

@@ -1,0 +1,26 @@
+// Asks gcc or clang which programs it runs and which folders it searches, for one set of flags.
+#pragma once
+
+#include "compiler/gcc_command.h"
+#include "engine/step.h"
+
+typedef struct HostProbe {
+    StrList environment; // the compile's
+    bool usable;         // the rest is known
+    bool clang;
+    bool maps_paths;        // it has -ffile-prefix-map
+    StrList search_folders; // built in, with those that don't exist yet
+    Facts facts;            // about the driver and its programs
+    Digest tools;           // of their content
+    Digest real_flags;      // of what the driver passes them, once it has expanded "native"
+
+    const char *compiler;
+    const GccCommand *command;
+} HostProbe;
+
+// Adds the probe as a part, and fills in `probe` when that ends. It is cached unless a script
+// stands for the compiler or a flag says "native": what those mean can change with no file.
+Step *host_probe_add(Step *parent, const char *compiler, StrList environment,
+                     const GccCommand *command, HostProbe *probe);
+// Whether the tools are still the ones that were probed.
+bool host_probe_holds(const HostProbe *probe, Step *step);

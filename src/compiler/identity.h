@@ -1,0 +1,27 @@
+// What a compile's key needs apart from its arguments: which programs PATH leads to, and the
+// variables they read. The programs' content is checked through facts.
+#pragma once
+
+#include "engine/engine.h"
+
+typedef struct IdentityField {
+    const char *label, *value;
+    bool is_paths; // one path, or several with colons between
+} IdentityField;
+
+typedef struct CompilerIdentity {
+    VEC(IdentityField) fields;
+    const char *folder;   // the current one
+    bool is_script;       // a wrapper, which may pass other arguments than it was given
+    bool writes_own_deps; // a variable asks gcc for a depfile
+} CompilerIdentity;
+
+// `host` is nvcc's host compiler as it was named, or NULL for gcc and clang. Worked out once per
+// engine.
+const CompilerIdentity *identity_of(Engine *engine, const char *compiler, const char *host,
+                                    StrList environment);
+void identity_add_to_key(Arena *arena, const CompilerIdentity *identity, const Roots *roots,
+                         Key *key);
+// Adds the variables that nvcc's own tools read.
+void identity_add_cuda_variables(StrList environment, Key *key);
+bool program_is_script(const char *path);

@@ -1,0 +1,168 @@
+#include "compiler/unit.h"
+
+#include "base/path.h"
+#include "os/env.h"
+
+#include <string.h>
+
+void unit_start(Unit *unit, Step *step)
+{
+    const CompileRequest *request = step->context;
+    *unit = (Unit){step, step_arena(step), request, .compiler = request->arguments.items[0]};
+    strlist_extend(unit->arena, &unit->environment, request->environment);
+    STRLIST_ADD(unit->arena, &unit->environment, INSIDE_VARIABLE "=1", "CCACHE_DISABLE=1");
+}
+
+void unit_pass_through(Unit *unit, const char *reason)
+{
+    Step *step = unit->step;
+    key_free(&step->key);
+    step->outputs.count = 0;
+    step->missed = step->ran = step->check = step->finished = NULL;
+    step->expands = false;
+    step->reason = reason;
+    step->level = "plain";
+    step->identity.kind = str_ends(reason, "link") ? reason : "plain";
+    step->command = (Command){unit->request->arguments, unit->environment,
+                              .shares_output = !unit->request->from_manifest};
+}
+
+// A link or a device in the way must be written through, as the compiler would.
+static bool is_replaceable(Arena *arena, const char *path)
+{
+    FileType type = file_link_info(path).type;
+    return !str_equal(path, "-") && (type == FILE_ABSENT || type == FILE_REGULAR) &&
+           file_is_writable(path_folder(arena, path));
+}
+
+static void choose_roots(Unit *unit, Arguments arguments)
+{
+    StrList bases = unit->request->base_folders;
+    for (size_t i = 0; i < bases.count; i++)
+        roots_add(&unit->roots, bases.items[i],
+                  i == 0 ? "." : str_format(unit->arena, "/archway/base%zu", i + 1));
+    if (!bases.count || unit->request->from_manifest)
+        return;
+    roots_add_temporary(unit->arena, &unit->roots, unit->identity->folder);
+    roots_add_temporary(unit->arena, &unit->roots, unit->compiler);
+    roots_add_temporary(unit->arena, &unit->roots, unit->output);
+    for (size_t i = 0; i < arguments.count; i++)
+        if (arguments.items[i].path_at != NO_PATH &&
+            !strstr(arguments.items[i].text, "-prefix-map="))
+            roots_add_temporary(unit->arena, &unit->roots,
+                                arguments.items[i].text + arguments.items[i].path_at);
+}
+
+const char *unit_portable_path(const Unit *unit, const char *path)
+{
+    path = path_normalise(unit->arena, path_join(unit->arena, unit->identity->folder, path));
+    return roots_aliased(unit->arena, &unit->roots, path);
+}
+
+// Compilers record $PWD in debug information, in place of the real folder.
+static void add_folder_to_key(Unit *unit)
+{
+    const char *folder = unit->identity->folder;
+    const char *portable = roots_portable(unit->arena, &unit->roots, folder);
+    key_add(&unit->step->key, "folder", portable);
+    const char *logical = env_get_changed(unit->environment, "PWD");
+    if (!logical || str_equal(logical, folder))
+        return;
+    const char *real = portable == folder ? file_real_path(unit->arena, logical) : NULL;
+    if (real && str_equal(real, folder))
+        key_add(&unit->step->key, "logical folder", logical);
+    else
+        strlist_push(unit->arena, &unit->environment, str_concat(unit->arena, "PWD=", folder));
+}
+
+static const char *lasting(const Unit *unit, const char *text)
+{
+    return str_copy(engine_arena(unit->step->engine), text);
+}
+
+bool unit_begin_key(Unit *unit, Arguments arguments)
+{
+    Step *step = unit->step;
+    const char *refusal = NULL;
+    if (unit->identity->writes_own_deps)
+        refusal = "depfile-variable";
+    else if (!unit->request->from_manifest && !file_is_regular(unit->source))
+        refusal = "unusual-file";
+    else if (!unit->request->from_manifest &&
+             (!is_replaceable(unit->arena, unit->output) ||
+              (unit->depfile && !is_replaceable(unit->arena, unit->depfile))))
+        refusal = "unusual-file";
+    if (refusal) {
+        unit_pass_through(unit, refusal);
+        return false;
+    }
+
+    choose_roots(unit, arguments);
+    step->roots = &unit->roots;
+    step->cached = true;
+    step->remembered = unit->request->from_manifest;
+    const char *name =
+        unit->request->from_manifest ? unit->source : unit_portable_path(unit, unit->source);
+    step->identity.unit = lasting(unit, str_starts(name, "./") ? name + 2 : name);
+    step_add_output(step, lasting(unit, unit->output), NULL, FORM_OPAQUE);
+    if (unit->depfile)
+        step_add_output(step, lasting(unit, unit->depfile), NULL, FORM_DEPFILE);
+
+    identity_add_to_key(unit->arena, unit->identity, &unit->roots, &step->key);
+    for (size_t i = 0; i < unit->roots.count; i++)
+        key_add(&step->key, "root", unit->roots.items[i].alias);
+    add_folder_to_key(unit);
+    arguments_add_to_key(unit->arena, arguments, &unit->roots, &step->key);
+    return true;
+}
+
+bool unit_redirect_outputs(Unit *unit)
+{
+    const char *scratch = step_scratch(unit->step);
+    StepOutput *outputs = unit->step->outputs.items;
+    if (!scratch)
+        return false;
+    outputs[0].written = path_join(unit->arena, scratch, "output");
+    if (unit->depfile)
+        outputs[1].written = path_join(unit->arena, scratch, "output.d");
+    return true;
+}
+
+static void insert_by_length(Arena *arena, StrList *maps, const char *map)
+{
+    strlist_push(arena, maps, map);
+    size_t length = (size_t)(strrchr(map, '=') - strchr(map, '='));
+    size_t at = maps->count - 1;
+    for (; at > 0; at--) {
+        const char *before = maps->items[at - 1];
+        if ((size_t)(strrchr(before, '=') - strchr(before, '=')) <= length)
+            break;
+        maps->items[at] = before;
+    }
+    maps->items[at] = map;
+}
+
+// The last flag that matches wins, so deeper roots come later. The final slash keeps /work/a from
+// matching /work/ab; only the current folder itself needs a map without one.
+StrList unit_prefix_maps(const Unit *unit, const Roots *roots, bool debug)
+{
+    StrList maps = {0};
+    for (size_t i = 0; i < roots->count; i++) {
+        const Root *root = &roots->items[i];
+        if (debug && str_equal(root->path, unit->identity->folder))
+            insert_by_length(
+                unit->arena, &maps,
+                str_format(unit->arena, "-fdebug-prefix-map=%s=%s", root->path, root->alias));
+        insert_by_length(
+            unit->arena, &maps,
+            str_format(unit->arena, "-ffile-prefix-map=%s/=%s/", root->path, root->alias));
+    }
+    return maps;
+}
+
+void unit_set_level(const Unit *unit, const char *level)
+{
+    Step *step = unit->step;
+    if (step->outcome != OUTCOME_FRESH && step->outcome != OUTCOME_CANCELLED)
+        step->level = step->restored ? "object" : level;
+}

@@ -1,0 +1,69 @@
+// What the engine's own files share.
+#pragma once
+
+#include "base/map.h"
+#include "engine/runner.h"
+#include "engine/state.h"
+#include "store/counters.h"
+#include "store/store.h"
+
+typedef struct GatedStep {
+    Step *step;
+    double seconds; // its estimated time with all that waits for it
+    size_t order;
+} GatedStep;
+
+struct Engine {
+    EngineOptions options;
+    Arena arena;
+    Store store;
+    Files *files;
+    Costs *costs;   // opened at first use
+    Runner *runner; // likewise
+    State *state;   // or NULL
+    Counters counters;
+    Buffer journal; // events not yet written
+
+    Steps steps; // top-level
+    size_t done;
+    bool failed;
+    Steps ready; // a queue, from `next_ready`
+    size_t next_ready;
+    Steps retired; // finished, with parts that may still be in `ready`
+    Map running;   // key digest -> the step that is making that result
+
+    VEC(GatedStep) gated; // steps that missed and wait to expand
+    bool gated_sorted;
+    size_t open; // expanded and not finished
+
+    const char *scratch;
+    size_t scratch_count;
+    int64_t quiet_since_ns; // no input of a step that is ready was written by us after this
+    uint64_t cache_bytes;   // that this process has stored or read
+    double progress_shown, upkeep_done;
+    size_t progress_round;
+};
+
+// step.c
+Step *step_root(Step *step);
+Arena *step_lasting_arena(Step *step);
+void step_enqueue(Step *step);
+void step_end(Step *step, StepOutcome outcome);
+void step_release(Step *step);
+
+// phases.c
+void phases_advance(Step *step);
+void phases_command_ended(Step *step);
+Runner *engine_runner(Engine *engine);
+
+// reuse.c
+// The digest of the key with the inputs as they are now. Returns NULL, or an unreadable input.
+const char *reuse_digest(Step *step, Digest *digest);
+bool reuse_restore(Step *step);
+// Stores the result if it may be, and moves the outputs into place.
+bool reuse_keep(Step *step, Error *error);
+
+// events.c
+void events_record(Step *step);
+void events_flush(Engine *engine);
+void events_show_progress(Engine *engine);

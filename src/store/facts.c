@@ -1,0 +1,122 @@
+#include "store/facts.h"
+
+#include "base/path.h"
+#include "os/clock.h"
+
+#include <string.h>
+
+char fact_name_status(FileType type)
+{
+    return (char)(type == FILE_ABSENT ? '-' : type == FILE_FOLDER ? 'd' : 'f');
+}
+
+// A stamp vouches for what was seen only if no later write could have left it the same.
+static void refresh(Fact *fact, FileStamp stamp, int64_t seen_ns)
+{
+    if (stamp_is_before(stamp, seen_ns))
+        fact->stamp = stamp;
+}
+
+static bool file_holds(Fact *fact, Files *files)
+{
+    FileInfo info = files_info(files, fact->path);
+    if (info.type != FILE_REGULAR || info.stamp.size != fact->stamp.size)
+        return false;
+    if (stamp_equal(info.stamp, fact->stamp)) {
+        files_learn(files, fact->path, fact->stamp, fact->digest);
+        return true;
+    }
+    int64_t now = clock_file_ns();
+    Digest digest;
+    if (!files_digest(files, fact->path, &digest, &info.stamp) ||
+        !digest_equal(digest, fact->digest))
+        return false;
+    refresh(fact, info.stamp, now);
+    return true;
+}
+
+static bool folder_holds(Fact *fact, Files *files)
+{
+    FileInfo info = files_info(files, fact->path);
+    if (info.type == FILE_FOLDER && stamp_equal(info.stamp, fact->stamp))
+        return true;
+    int64_t now = clock_file_ns();
+    info = file_info(fact->path);
+    bool holds = true;
+    bool has_links = false;
+    Buffer path = {0};
+    const char *end = fact->names.data + fact->names.size;
+    for (const char *entry = fact->names.data; holds && entry < end; entry += strlen(entry) + 1) {
+        FileType type = FILE_ABSENT;
+        if (info.type == FILE_FOLDER && *entry) {
+            buffer_clear(&path);
+            buffer_add_text(&path, fact->path);
+            buffer_add_char(&path, '/');
+            buffer_add_text(&path, entry + 1);
+            type = file_link_info(path.data).type;
+            has_links |= type == FILE_LINK;
+            type = type == FILE_LINK ? file_info(path.data).type : type;
+        }
+        holds = fact_name_status(type) == *entry;
+    }
+    buffer_free(&path);
+    if (holds && !has_links)
+        refresh(fact, info.stamp, now);
+    return holds;
+}
+
+bool fact_holds(Fact *fact, Files *files)
+{
+    switch (fact->kind) {
+    case FACT_FILE:
+        return file_holds(fact, files);
+    case FACT_FOLDER:
+        return folder_holds(fact, files);
+    case FACT_ROOT:
+        return digest_equal(digest_of(bytes_of(fact->path)), fact->digest);
+    }
+    return false;
+}
+
+void fact_write(Buffer *out, const Fact *fact, const Roots *roots)
+{
+    Arena arena = {0};
+    wire_put_u32(out, fact->kind);
+    wire_put_text(out, roots_portable(&arena, roots, fact->path));
+    stamp_write(out, fact->stamp);
+    if (fact->kind == FACT_FOLDER)
+        wire_put_bytes(out, fact->names);
+    else
+        wire_put_digest(out, fact->digest);
+    arena_free(&arena);
+}
+
+Fact fact_read(Arena *arena, WireReader *reader, const Roots *roots)
+{
+    uint32_t kind = wire_u32(reader);
+    reader->damaged |= kind > FACT_ROOT;
+    Fact fact = {.kind = reader->damaged ? FACT_FILE : (FactKind)kind};
+    fact.path = roots_local(arena, roots, wire_text(reader));
+    fact.stamp = stamp_read(reader);
+    if (fact.kind == FACT_FOLDER)
+        fact.names = wire_bytes(reader);
+    else
+        fact.digest = wire_digest(reader);
+    return fact;
+}
+
+void facts_pin_root(Arena *arena, Facts *facts, const Root *root)
+{
+    for (size_t i = 0; i < facts->count; i++)
+        if (facts->items[i].kind == FACT_ROOT && str_equal(facts->items[i].path, root->path))
+            return;
+    VEC_PUSH(arena, facts,
+             (Fact){FACT_ROOT, root->path, .digest = digest_of(bytes_of(root->path))});
+}
+
+void facts_pin_named_roots(Arena *arena, Facts *facts, const Roots *roots, Bytes content)
+{
+    for (size_t i = 0; roots && i < roots->count; i++)
+        if (bytes_find(content, roots->items[i].path))
+            facts_pin_root(arena, facts, &roots->items[i]);
+}

@@ -1,0 +1,179 @@
+#include "store/upkeep.h"
+
+#include "base/path.h"
+#include "os/clock.h"
+#include "os/folder.h"
+#include "os/lock.h"
+#include "store/counters.h"
+
+#include <stdlib.h>
+
+static const int64_t ABANDONED_AFTER_NS = 3600 * INT64_C(1000000000);
+
+typedef enum Section {
+    SECTION_RESULTS,
+    SECTION_BLOBS,
+    SECTION_DIGESTS,
+    SECTION_COUNT
+} Section;
+static const char *const SECTION_NAMES[] = {"results", "blobs", "digests"};
+
+typedef struct Entry {
+    Digest name;
+    int64_t used_ns;
+    uint64_t size;
+    Section section;
+} Entry;
+
+typedef struct Survey {
+    const Store *store;
+    Buffer entries; // of Entry: a million of them would waste too much of an arena
+    UpkeepReport report;
+} Survey;
+
+static void survey_shard(Survey *survey, Section section, unsigned shard)
+{
+    Arena arena = {0};
+    const char *prefix = str_format(&arena, "%02x", shard);
+    const char *folder =
+        str_format(&arena, "%s/%s/%s", survey->store->folder, SECTION_NAMES[section], prefix);
+    FolderEntries names;
+    folder_list(&arena, folder, &names, NULL);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i].name;
+        const char *path = path_join(&arena, folder, name);
+        FileInfo info = file_link_info(path);
+        Entry entry = {.used_ns = info.stamp.modified_ns, .section = section};
+        entry.size = (uint64_t)store_disk_size(info.stamp.size);
+        if (info.type != FILE_REGULAR)
+            continue;
+        if (digest_parse(str_concat(&arena, prefix, name), &entry.name)) {
+            buffer_add(&survey->entries, &entry, sizeof entry);
+            survey->report.files++;
+            survey->report.size += entry.size;
+        } else if (str_starts(name, ".archway-") && str_ends(name, ".tmp") &&
+                   entry.used_ns < clock_wall_ns() - ABANDONED_AFTER_NS) {
+            file_remove(path); // its writer was killed
+        }
+    }
+    arena_free(&arena);
+}
+
+static Survey survey_start(const Store *store)
+{
+    Survey survey = {.store = store};
+    for (Section section = 0; section < SECTION_COUNT; section++)
+        for (unsigned shard = 0; shard < 256; shard++)
+            survey_shard(&survey, section, shard);
+    return survey;
+}
+
+static Entry *survey_entries(const Survey *survey, size_t *count)
+{
+    *count = survey->entries.size / sizeof(Entry);
+    return (Entry *)survey->entries.data;
+}
+
+static const char *entry_path(Arena *arena, const Survey *survey, const Entry *entry)
+{
+    DigestText name = digest_text(entry->name);
+    return str_format(arena, "%s/%s/%.2s/%s", survey->store->folder, SECTION_NAMES[entry->section],
+                      name.hex, name.hex + 2);
+}
+
+static void survey_remove(Survey *survey, const Entry *entry)
+{
+    Arena arena = {0};
+    if (file_remove(entry_path(&arena, survey, entry))) {
+        survey->report.files--;
+        survey->report.size -= entry->size;
+        survey->report.removed_files++;
+        survey->report.removed_size += entry->size;
+    } else {
+        survey->report.stuck_files++;
+    }
+    arena_free(&arena);
+}
+
+static UpkeepReport survey_finish(Survey *survey)
+{
+    if (file_is_folder(survey->store->folder))
+        counters_set_size(survey->store->folder, (int64_t)survey->report.size);
+    buffer_free(&survey->entries);
+    return survey->report;
+}
+
+UpkeepReport upkeep_measure(const Store *store)
+{
+    Survey survey = survey_start(store);
+    return survey_finish(&survey);
+}
+
+static int compare_use(const void *a, const void *b)
+{
+    int64_t first = ((const Entry *)a)->used_ns;
+    int64_t second = ((const Entry *)b)->used_ns;
+    return (first > second) - (first < second);
+}
+
+static void remove_oldest(Survey *survey, uint64_t target)
+{
+    size_t count = 0;
+    Entry *entries = survey_entries(survey, &count);
+    if (count > 1)
+        qsort(entries, count, sizeof *entries, compare_use);
+    for (size_t i = 0; i < count && (survey->report.size > target || target == 0); i++)
+        survey_remove(survey, &entries[i]);
+}
+
+UpkeepReport upkeep_trim(const Store *store, uint64_t target)
+{
+    Survey survey = survey_start(store);
+    remove_oldest(&survey, target);
+    return survey_finish(&survey);
+}
+
+void upkeep_enforce_limit(const Store *store, uint64_t limit)
+{
+    Arena arena = {0};
+    FileLock lock;
+    if (lock_take(&lock, path_join(&arena, store->folder, "trim.lock"), false)) {
+        Survey survey = survey_start(store);
+        // Leaving room means that a full cache is walked once per tenth of its size written.
+        if (survey.report.size > limit)
+            remove_oldest(&survey, limit / 10 * 9);
+        survey_finish(&survey);
+        lock_release(&lock);
+    }
+    arena_free(&arena);
+}
+
+static bool is_sound(const Survey *survey, const Entry *entry)
+{
+    Arena arena = {0};
+    Buffer file = {0};
+    const char *path = entry_path(&arena, survey, entry);
+    bool sound = false;
+    if (!file_read(path, &file, NULL))
+        sound = !file_exists(path); // trimmed meanwhile
+    else if (entry->section == SECTION_BLOBS)
+        sound = store_blob_is_sound(entry->name, buffer_bytes(&file));
+    else if (entry->section == SECTION_RESULTS)
+        sound = store_results_are_sound(entry->name, buffer_bytes(&file));
+    else
+        sound = file.size == 2 * sizeof(Digest); // the rest is checked at each use
+    buffer_free(&file);
+    arena_free(&arena);
+    return sound;
+}
+
+UpkeepReport upkeep_verify(const Store *store)
+{
+    Survey survey = survey_start(store);
+    size_t count = 0;
+    const Entry *entries = survey_entries(&survey, &count);
+    for (size_t i = 0; i < count; i++)
+        if (!is_sound(&survey, &entries[i]))
+            survey_remove(&survey, &entries[i]);
+    return survey_finish(&survey);
+}
