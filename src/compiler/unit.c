@@ -59,20 +59,30 @@ const char *unit_portable_path(const Unit *unit, const char *path)
     return roots_aliased(unit->arena, &unit->roots, path);
 }
 
-// Compilers record $PWD in debug information, in place of the real folder.
-static void add_folder_to_key(Unit *unit)
+// Compilers record $PWD in debug information in place of the real folder. Inside a root, only the
+// real one can be mapped.
+static void settle_logical_folder(Unit *unit)
 {
     const char *folder = unit->identity->folder;
-    const char *portable = roots_portable(unit->arena, &unit->roots, folder);
-    key_add(&unit->step->key, "folder", portable);
     const char *logical = env_get_changed(unit->environment, "PWD");
     if (!logical || str_equal(logical, folder))
         return;
-    const char *real = portable == folder ? file_real_path(unit->arena, logical) : NULL;
+    bool mapped = roots_portable(unit->arena, &unit->roots, folder) != folder;
+    const char *real = mapped ? NULL : file_real_path(unit->arena, logical);
     if (real && str_equal(real, folder))
-        key_add(&unit->step->key, "logical folder", logical);
+        unit->logical_folder = logical;
     else
         strlist_push(unit->arena, &unit->environment, str_concat(unit->arena, "PWD=", folder));
+}
+
+void unit_add_setting_to_key(const Unit *unit, Key *key)
+{
+    identity_add_to_key(unit->arena, unit->identity, &unit->roots, key);
+    for (size_t i = 0; i < unit->roots.count; i++)
+        key_add(key, "root", unit->roots.items[i].alias);
+    key_add(key, "folder", roots_portable(unit->arena, &unit->roots, unit->identity->folder));
+    if (unit->logical_folder)
+        key_add(key, "logical folder", unit->logical_folder);
 }
 
 static const char *lasting(const Unit *unit, const char *text)
@@ -108,10 +118,8 @@ bool unit_begin_key(Unit *unit, Arguments arguments)
     if (unit->depfile)
         step_add_output(step, lasting(unit, unit->depfile), NULL, FORM_DEPFILE);
 
-    identity_add_to_key(unit->arena, unit->identity, &unit->roots, &step->key);
-    for (size_t i = 0; i < unit->roots.count; i++)
-        key_add(&step->key, "root", unit->roots.items[i].alias);
-    add_folder_to_key(unit);
+    settle_logical_folder(unit);
+    unit_add_setting_to_key(unit, &step->key);
     arguments_add_to_key(unit->arena, arguments, &unit->roots, &step->key);
     return true;
 }

@@ -13,6 +13,7 @@ typedef struct Unit {
     StrList environment; // for every tool
     const CompilerIdentity *identity;
     Roots roots;
+    const char *logical_folder; // $PWD, where it is another way to the current folder
     const char *source, *output;
     const char *depfile; // or NULL
     bool reused;         // the output holds something from the cache
@@ -23,6 +24,8 @@ void unit_start(Unit *unit, Step *step);
 // Once the identity and the paths are set: chooses roots, declares outputs and begins the key.
 // Returns false, having passed the command through, if its files aren't ordinary ones.
 bool unit_begin_key(Unit *unit, Arguments arguments);
+// The compiler, its environment, the roots and the current folder.
+void unit_add_setting_to_key(const Unit *unit, Key *key);
 // Leaves the whole command to the plain compiler. From any hook up to `missed` and its resumes.
 void unit_pass_through(Unit *unit, const char *reason);
 // Has the step write its outputs in the scratch folder: two commands may name the same output.

@@ -111,9 +111,23 @@ FileType witness_lookup(Witness *witness, const char *folder_path, const char *n
     }
 }
 
-static Bytes inode_of(const FileStamp *stamp)
+// A file that is found but not listed as read may still decide the result. Compilers list some
+// files by their real path, and gcc passes over a copy of a "#pragma once" header that has the same
+// size and time. Both look alike in this.
+static const char *likeness(Arena *arena, FileStamp stamp)
 {
-    return (Bytes){(const char *)stamp, sizeof stamp->device + sizeof stamp->inode};
+    return str_format(arena, "%llu %lld", (unsigned long long)stamp.size,
+                      (long long)(stamp.modified_ns / 1000000000));
+}
+
+static bool add_file_fact(Witness *witness, const char *path, Facts *facts)
+{
+    Fact fact = {.kind = FACT_FILE, .path = path};
+    if (!files_digest(witness->files, path, &fact.digest, &fact.stamp) ||
+        !stamp_is_before(fact.stamp, witness->started_ns))
+        return false;
+    VEC_PUSH(witness->arena, facts, fact);
+    return true;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -143,15 +157,11 @@ static void add_folder_fact(Witness *witness, const SeenFolder *folder, bool lin
 const char *witness_finish(Witness *witness, Facts *facts)
 {
     Arena *arena = witness->arena;
-    Map by_inode = {0};
+    Map alike = {0};
     for (size_t i = 0; i < witness->read_paths.count; i++) {
-        Fact *fact = ARENA_NEW(arena, Fact);
-        *fact = (Fact){.kind = FACT_FILE, .path = witness->read_paths.items[i]};
-        if (!files_digest(witness->files, fact->path, &fact->digest, &fact->stamp) ||
-            !stamp_is_before(fact->stamp, witness->started_ns))
-            return fact->path;
-        map_put_bytes(arena, &by_inode, inode_of(&fact->stamp), fact);
-        VEC_PUSH(arena, facts, *fact);
+        if (!add_file_fact(witness, witness->read_paths.items[i], facts))
+            return witness->read_paths.items[i];
+        map_add(arena, &alike, likeness(arena, facts->items[facts->count - 1].stamp));
     }
     for (size_t f = 0; f < witness->folders.count; f++) {
         SeenFolder *folder = witness->folders.items[f];
@@ -163,11 +173,10 @@ const char *witness_finish(Witness *witness, Facts *facts)
                 (seen->is_link &&
                  !stamp_is_before(file_link_info(seen->path).stamp, witness->started_ns)))
                 return seen->path;
-            // Compilers report some files by their real path. The way there must stay true too.
-            const Fact *same = map_get_bytes(&by_inode, inode_of(&seen->info.stamp));
-            if (same && map_add(arena, &witness->read, seen->path))
-                VEC_PUSH(arena, facts,
-                         (Fact){FACT_FILE, seen->path, same->stamp, .digest = same->digest});
+            if (map_add(arena, &witness->read, seen->path) &&
+                map_get(&alike, likeness(arena, seen->info.stamp)) &&
+                !add_file_fact(witness, seen->path, facts))
+                return seen->path;
         }
         // Sorted, so that units which looked for the same names share one fact.
         if (folder->names.count > 1)
