@@ -35,12 +35,26 @@ static bool is_replaceable(Arena *arena, const char *path)
            file_is_writable(path_folder(arena, path));
 }
 
+static bool is_same_folder(const char *a, const char *b)
+{
+    FileStamp first = file_info(a).stamp, second = file_info(b).stamp;
+    return first.inode && first.inode == second.inode && first.device == second.device;
+}
+
+// A build may spell one folder both through a link and without: the two share an alias.
+static const char *base_alias(Arena *arena, StrList bases, size_t index)
+{
+    size_t first = 0;
+    while (first < index && !is_same_folder(bases.items[first], bases.items[index]))
+        first++;
+    return first == 0 ? "." : str_format(arena, "/archway/base%zu", first + 1);
+}
+
 static void choose_roots(Unit *unit, Arguments arguments)
 {
     StrList bases = unit->request->base_folders;
     for (size_t i = 0; i < bases.count; i++)
-        roots_add(&unit->roots, bases.items[i],
-                  i == 0 ? "." : str_format(unit->arena, "/archway/base%zu", i + 1));
+        roots_add(&unit->roots, bases.items[i], base_alias(unit->arena, bases, i));
     if (!bases.count || unit->request->from_manifest)
         return;
     roots_add_temporary(unit->arena, &unit->roots, unit->identity->folder);
