@@ -59,6 +59,6 @@ static inline CompilerName compiler_name(const char *program)
     // "cc" and "c++" end other names too, so before them only a whole target counts.
     bool gcc_like = name_is_tool(name, end, "gcc", 1) || name_is_tool(name, end, "g++", 1) ||
                     name_is_tool(name, end, "clang", 1) || name_is_tool(name, end, "clang++", 1) ||
-                    name_is_tool(name, end, "cc", 2) || name_is_tool(name, end, "c++", 2);
+                    name_is_tool(name, end, "cc", 3) || name_is_tool(name, end, "c++", 3);
     return gcc_like ? NAMED_GCC : NAMED_OTHER;
 }
