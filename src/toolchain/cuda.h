@@ -1,0 +1,48 @@
+// The CUDA toolkits on this machine. Nothing here changes an installation.
+#pragma once
+
+#include "engine/engine.h"
+#include "gpu/cuda_arch.h"
+
+typedef struct CudaToolkit {
+    const char *nvcc;    // what to run: the real file, or a script that wraps it
+    const char *origin;  // what led to it: "PATH", "CUDA_HOME", ...
+    const char *problem; // why it can't be used, or NULL. The rest is only set without one
+
+    const char *release; // "12.4.131"
+    CudaSupport support;
+    const char *programs;    // the folder of the real nvcc, nvlink and fatbinary
+    const char *top;         // the folder that holds nvvm/
+    StrList include_folders; // these three have only folders that exist
+    StrList library_folders;
+    StrList stub_folders;
+} CudaToolkit;
+
+typedef VEC(CudaToolkit) CudaToolkits;
+
+// Every nvcc that can be found, each once, in the order of preference. Only `nvcc` and `origin`
+// are set. `roots` are searched first.
+CudaToolkits cuda_search(Arena *arena, StrList roots);
+
+// Adds a cached step that fills in the rest of `toolkit`. nvcc won't describe itself without a
+// `host_compiler`.
+void cuda_probe_add(Engine *engine, Arena *arena, CudaToolkit *toolkit, const char *host_compiler);
+
+// The architectures of this machine's GPUs. Starts a process each time, as cards come and go.
+CudaArchs cuda_native_archs(Arena *arena, const CudaToolkit *toolkit);
+
+typedef enum CudaLibraryKind {
+    CUDA_LIBRARY_FOREIGN, // no part of any toolkit
+    CUDA_LIBRARY_MISSING, // part of some toolkits, but not installed in this one
+    CUDA_LIBRARY_STATIC,
+    CUDA_LIBRARY_SHARED,
+    CUDA_LIBRARY_STUB, // stands in for a library that comes with the driver
+} CudaLibraryKind;
+
+typedef struct CudaLibrary {
+    CudaLibraryKind kind;
+    const char *path; // unless it is foreign or missing
+} CudaLibrary;
+
+// What -lNAME should mean with this toolkit.
+CudaLibrary cuda_find_library(Arena *arena, const CudaToolkit *toolkit, const char *name);

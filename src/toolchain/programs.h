@@ -1,0 +1,12 @@
+// Finding the real tool behind a name, when compiler caches have put links on PATH.
+#pragma once
+
+#include "base/str.h"
+
+// Whether the file is, or links to, Archway, ccache or sccache.
+bool program_is_launcher(Arena *arena, const char *path);
+// Every program that `name` can stand for on `search_path`, in order, without launchers.
+// A name with a slash is only checked.
+StrList program_candidates(Arena *arena, const char *name, const char *search_path);
+// The first of them, or NULL.
+const char *program_find(Arena *arena, const char *name, const char *search_path);
