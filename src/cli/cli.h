@@ -57,6 +57,8 @@ int cli_fail(const Error *error);
 // `archway COMPILER ARG...`. `arguments` starts with the compiler as it was named.
 int launcher_main(Arena *arena, StrList arguments);
 
+extern const CliCommand BUILD_COMMAND;
 extern const CliCommand CACHE_COMMAND;
+extern const CliCommand CLEAN_COMMAND;
 extern const CliCommand LINKS_COMMAND;
 extern const CliCommand RUN_COMMAND;

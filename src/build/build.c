@@ -1,0 +1,61 @@
+#include "build/build.h"
+
+#include "build/compile_commands.h"
+#include "build/publish.h"
+#include "build/schedule.h"
+#include "build/work_folder.h"
+#include "journal/journal.h"
+
+static bool finish_plan(const BuildOptions *options, Plan *plan, const char *journal, Error *error)
+{
+    if (!plan_toolkits(plan, options->settings, journal, error) || !plan_targets(plan, error) ||
+        !publish_read_indexes(plan, error))
+        return false;
+    for (size_t i = 0; i < plan->variants.count; i++)
+        if (plan->variants.items[i].state == VARIANT_SKIPPED)
+            options->on_skipped(options->context, &plan->variants.items[i]);
+    return true;
+}
+
+static bool write_compile_commands(const Plan *plan, Error *error)
+{
+    for (size_t i = 0; i < plan->variants.count; i++) {
+        const VariantPlan *variant = &plan->variants.items[i];
+        if (variant->state == VARIANT_CHOSEN && !compile_commands_write(plan, variant, error))
+            return false;
+    }
+    return true;
+}
+
+static bool build_locked(const BuildOptions *options, Plan *plan, Tally *tally, Error *error)
+{
+    if (!journal_start(WORK_NEW_JOURNAL, error) ||
+        !finish_plan(options, plan, WORK_NEW_JOURNAL, error) || !work_folder_arrange(plan, error) ||
+        !write_compile_commands(plan, error))
+        return false;
+    schedule_run(options, plan, tally);
+    return publish_update_indexes(plan, error);
+}
+
+bool build_run(Arena *arena, const BuildOptions *options, Plan *plan, Tally *tally, Error *error)
+{
+    if (!plan_load(arena, plan, error) ||
+        !plan_select(plan, options->names, options->skip, options->require_all, error))
+        return false;
+    if (options->dry_run) {
+        if (!finish_plan(options, plan, NULL, error))
+            return false;
+        schedule_run(options, plan, tally);
+        return true;
+    }
+
+    FileLock lock;
+    if (!work_folder_lock(&lock, error))
+        return false;
+    // Not before: until now Ctrl-C had nothing to clean up, and it must end the wait for the lock.
+    process_catch_stop_signals();
+    bool ran = build_locked(options, plan, tally, error);
+    work_folder_finish_journal(tally_has_work(tally));
+    lock_release(&lock);
+    return ran;
+}

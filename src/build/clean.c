@@ -1,0 +1,56 @@
+#include "base/path.h"
+#include "build/build.h"
+#include "build/work_folder.h"
+#include "os/folder.h"
+
+// Each index comes after its files, so that a clean that stops halfway can be run again.
+static bool list_published(Arena *arena, StrList *files, Error *error)
+{
+    StrList platforms = dist_platforms(arena, DIST_FOLDER);
+    for (size_t i = 0; i < platforms.count; i++) {
+        DistIndex index;
+        if (!dist_index_read(arena, DIST_FOLDER, platforms.items[i], &index, error))
+            return false;
+        for (size_t j = 0; j < index.variants.count; j++)
+            strlist_extend(arena, files, index.variants.items[j].files);
+        strlist_push(arena, files, path_join(arena, index.platform, DIST_INDEX_NAME));
+    }
+    return true;
+}
+
+static bool clean_dist(Arena *arena, bool dry_run, StrList *removed, Error *error)
+{
+    StrList files = {0};
+    if (!list_published(arena, &files, error))
+        return false;
+    for (size_t i = 0; i < files.count; i++) {
+        const char *path = path_join(arena, DIST_FOLDER, files.items[i]);
+        if (file_is_regular(path))
+            strlist_push(arena, removed, path);
+        if (!dry_run && !dist_remove_file(arena, DIST_FOLDER, files.items[i], error))
+            return false;
+    }
+    return true;
+}
+
+bool build_clean(Arena *arena, bool dry_run, StrList *removed, Error *error)
+{
+    // The manifest isn't read, so that a mistake in it doesn't stand in the way.
+    bool has_work_folder = file_is_folder(WORK_FOLDER);
+    if (!has_work_folder && !file_exists(MANIFEST_NAME)) {
+        error_usage(error, "there is no " MANIFEST_NAME " in %s", folder_current(arena));
+        return error_hint(error, "run this in a project's folder, or name that with -C");
+    }
+    FileLock lock;
+    if (!dry_run && !work_folder_lock(&lock, error))
+        return false;
+    bool cleaned = clean_dist(arena, dry_run, removed, error);
+    if (has_work_folder)
+        strlist_push(arena, removed, WORK_FOLDER);
+    if (dry_run)
+        return cleaned;
+    if (cleaned)
+        return work_folder_remove(&lock, error);
+    lock_release(&lock);
+    return false;
+}

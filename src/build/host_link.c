@@ -1,0 +1,129 @@
+// The command that links a program or a shared library.
+#include "base/path.h"
+#include "build/target.h"
+
+// Compile flags that only work if the link has them too.
+static const char *const PAIRED_PREFIXES[] = {"-fopenmp",
+                                              "-fsanitize=",
+                                              "-fno-sanitize=",
+                                              "-flto",
+                                              "-fprofile-generate",
+                                              "-fprofile-arcs",
+                                              "-fprofile-instr-generate",
+                                              "-stdlib=",
+                                              "--sysroot=",
+                                              "--target=",
+                                              NULL};
+static const char *const PAIRED_FLAGS[] = {"-pthread", "--coverage", "-pg", "-m32", NULL};
+
+static void add_paired(Arena *arena, StrList *flags, StrList compile_flags)
+{
+    for (size_t i = 0; i < compile_flags.count; i++) {
+        const char *flag = compile_flags.items[i];
+        if (str_starts_any(flag, PAIRED_PREFIXES) || str_among(flag, PAIRED_FLAGS))
+            strlist_push_unique(arena, flags, flag);
+    }
+}
+
+static StrList paired_flags(Arena *arena, TargetPlans parts)
+{
+    StrList flags = {0};
+    for (size_t i = 0; i < parts.count; i++) {
+        const TargetPlan *part = parts.items[i];
+        add_paired(arena, &flags, part->compilers[LANGUAGE_C]);
+        add_paired(arena, &flags, part->compilers[LANGUAGE_CXX]);
+        if (part->compilers[LANGUAGE_CUDA].count)
+            add_paired(arena, &flags, part->target->cuda_host_flags);
+    }
+    return flags;
+}
+
+static bool needs_cxx_runtime(TargetPlans parts)
+{
+    for (size_t i = 0; i < parts.count; i++)
+        if (parts.items[i]->compilers[LANGUAGE_CXX].count ||
+            parts.items[i]->compilers[LANGUAGE_CUDA].count)
+            return true;
+    return false;
+}
+
+// Paths from the file's own folder, so that dist/ can be moved. The older DT_RPATH is searched
+// before LD_LIBRARY_PATH, which keeps a stray library of the same name out.
+static StrList run_path_flags(const TargetContext *context, const Libraries *libraries)
+{
+    Arena *arena = context->arena;
+    const char *own_folder = path_folder(arena, context->target->output);
+    StrList folders = {0}, flags = {0};
+    strlist_push(arena, &folders, "$ORIGIN");
+    for (size_t i = 0; i < context->target->libraries.count; i++) {
+        const Target *needed =
+            context->variant->targets[context->target->libraries.items[i]].target;
+        const char *folder = path_folder(arena, needed->output);
+        if (needed->kind == TARGET_SHARED && !str_equal(folder, own_folder))
+            strlist_push_unique(
+                arena, &folders,
+                str_concat(arena, "$ORIGIN/", path_relative(arena, own_folder, folder)));
+    }
+    strlist_extend(arena, &folders, libraries->run_folders);
+    STRLIST_ADD(arena, &flags, "-Wl,--disable-new-dtags", "-Xlinker",
+                str_concat(arena, "-rpath=", strlist_join(arena, folders, ":")));
+    return flags;
+}
+
+static void add_needed_targets(const TargetContext *context, LinkRequest *link)
+{
+    for (size_t i = 0; i < context->target->libraries.count; i++) {
+        size_t index = context->target->libraries.items[i];
+        target_link_input(context->arena, link, context->variant->targets[index].file);
+        VEC_PUSH(context->arena, &context->own->link_needs, index);
+    }
+}
+
+static void add_toolkit_support(const TargetContext *context, const Libraries *libraries, bool cxx,
+                                StrList *arguments)
+{
+    Arena *arena = context->arena;
+    const CudaToolkit *toolkit = context->variant->toolkit;
+    // For what the toolkit's libraries need in turn, and for -l under link_flags:.
+    for (size_t i = 0; toolkit && i < toolkit->library_folders.count; i++)
+        STRLIST_ADD(arena, arguments, "-L", toolkit->library_folders.items[i], "-Xlinker",
+                    str_concat(arena, "-rpath-link=", toolkit->library_folders.items[i]));
+    if (!libraries->has_cxx_archive)
+        return;
+    STRLIST_ADD(arena, arguments, "-Wl,--push-state,--as-needed", "-lrt", "-lpthread", "-ldl");
+    if (!cxx)
+        strlist_push(arena, arguments, "-lstdc++");
+    strlist_push(arena, arguments, "-Wl,--pop-state");
+}
+
+bool target_plan_link(const TargetContext *context, StrList kind_flags, Error *error)
+{
+    Arena *arena = context->arena;
+    TargetPlan *own = context->own;
+    Libraries libraries;
+    if (!target_find_libraries(context, &libraries, error) ||
+        !target_plan_device_link(context, &libraries, error))
+        return false;
+
+    TargetPlans parts = target_with_archives(context);
+    bool cxx = needs_cxx_runtime(parts);
+    LinkRequest *link = &own->link;
+    *link = target_link_request(context, LINK_HOST, own->file);
+    if (!plan_tool(context->plan, cxx ? HOST_CXX : HOST_CC, context->target->environment,
+                   &link->tool, error))
+        return error_prefix(error, "%s", context->variant->variant->name);
+
+    strlist_extend(arena, &link->arguments, kind_flags);
+    strlist_extend(arena, &link->arguments, paired_flags(arena, parts));
+    strlist_extend(arena, &link->arguments, run_path_flags(context, &libraries));
+    for (size_t i = 0; i < own->compiles.count; i++)
+        target_link_input(arena, link, own->compiles.items[i].object);
+    if (own->device_link)
+        target_link_input(arena, link, own->device_link->output);
+    for (size_t i = 0; i < parts.count; i++)
+        strlist_extend(arena, &link->arguments, parts.items[i]->target->link_flags);
+    add_needed_targets(context, link);
+    strlist_extend(arena, &link->arguments, libraries.host);
+    add_toolkit_support(context, &libraries, cxx, &link->arguments);
+    return true;
+}

@@ -1,0 +1,95 @@
+#include "build/plan.h"
+
+#include "base/path.h"
+#include "build/target.h"
+#include "build/work_folder.h"
+#include "os/folder.h"
+
+typedef bool KindPlanner(const TargetContext *context, Error *error);
+
+static KindPlanner *const KIND_PLANNERS[] = {
+    [TARGET_SHARED] = target_plan_shared,
+    [TARGET_STATIC] = target_plan_static,
+    [TARGET_PROGRAM] = target_plan_program,
+};
+
+bool plan_load(Arena *arena, Plan *plan, Error *error)
+{
+    *plan = (Plan){.arena = arena, .root = folder_current(arena)};
+    if (!plan->root)
+        return error_system(error, "can't tell which folder this is");
+    if (!manifest_load(arena, plan->root, &plan->manifest, error))
+        return false;
+    roots_add(&plan->roots, plan->root, ".");
+
+    for (size_t i = 0; i < plan->manifest.variants.count; i++) {
+        const Variant *variant = &plan->manifest.variants.items[i];
+        const char *folder =
+            str_format(arena, WORK_FOLDER "/%s/%s", variant->platform, variant->name);
+        VEC_PUSH(arena, &plan->variants, (VariantPlan){.variant = variant, .folder = folder});
+    }
+    return true;
+}
+
+static bool plan_variant(Plan *plan, VariantPlan *variant, Error *error)
+{
+    Arena *arena = plan->arena;
+    size_t count = variant->variant->targets.count;
+    variant->targets = ARENA_ARRAY(arena, TargetPlan, count);
+    for (size_t i = 0; i < count; i++) {
+        const Target *target = &variant->variant->targets.items[i];
+        TargetPlan *own = &variant->targets[i];
+        own->target = target;
+        own->folder = str_format(arena, "%s/targets/%s", variant->folder, target->name);
+        own->file = str_format(arena, "%s/out/%s", own->folder, path_name(target->output));
+        TargetContext context = {arena, plan, variant, own, target};
+        if (!KIND_PLANNERS[target->kind](&context, error))
+            return false;
+    }
+    return true;
+}
+
+bool plan_targets(Plan *plan, Error *error)
+{
+    for (size_t i = 0; i < plan->variants.count; i++) {
+        VariantPlan *variant = &plan->variants.items[i];
+        if (variant->state == VARIANT_CHOSEN && !plan_variant(plan, variant, error))
+            return false;
+    }
+    return true;
+}
+
+bool plan_skip_or_fail(VariantPlan *variant, const char *reason, const char *hint, Error *error)
+{
+    if (variant->required) {
+        error_set(error, "can't build %s: %s", variant->variant->name, reason);
+        return hint ? error_hint(error, "%s", hint) : false;
+    }
+    variant->state = VARIANT_SKIPPED;
+    variant->skip_reason = reason;
+    return true;
+}
+
+bool plan_tool(Plan *plan, HostTool tool, StrList environment, StrList *command, Error *error)
+{
+    Arena *arena = plan->arena;
+    const char *key = str_format(arena, "%d %s", tool, strlist_join(arena, environment, "\n"));
+    StrList *found = map_get(&plan->tools, key);
+    if (!found) {
+        found = ARENA_NEW(arena, StrList);
+        if (!host_tool_find(arena, tool, environment, found, error))
+            return false;
+        map_put(arena, &plan->tools, key, found);
+    }
+    *command = (StrList){0};
+    strlist_extend(arena, command, *found);
+    return true;
+}
+
+bool plan_uses_language(const VariantPlan *variant, Language language)
+{
+    for (size_t i = 0; variant->targets && i < variant->variant->targets.count; i++)
+        if (variant->targets[i].compilers[language].count)
+            return true;
+    return false;
+}

@@ -1,0 +1,74 @@
+// A build as data: which variants, with which tools, by which commands. Planning finds every
+// mistake that can be found without compiling, and writes nothing.
+#pragma once
+
+#include "build/tally.h"
+#include "compiler/link.h"
+#include "dist/index.h"
+#include "manifest/manifest.h"
+#include "toolchain/host.h"
+
+typedef struct Compile {
+    Source source;
+    const char *object;
+    StrList arguments; // the first `TargetPlan.compilers[language].count` are shared
+} Compile;
+
+typedef struct TargetPlan {
+    const Target *target;
+    const char *folder; // for its objects and its file, in the work folder
+    const char *file;   // what it builds there
+
+    StrList compilers[LANGUAGE_COUNT]; // a language's command without its files; empty if unused
+    VEC(Compile) compiles;
+    LinkRequest *device_link; // or NULL
+    LinkRequest link;
+    VEC(size_t) link_needs; // the targets whose files the links read
+} TargetPlan;
+
+typedef enum VariantState {
+    VARIANT_LEFT_OUT, // others were named
+    VARIANT_SKIPPED,  // see `skip_reason`
+    VARIANT_CHOSEN,   // to be built; it stays so if the build stops first
+    VARIANT_FAILED,
+    VARIANT_PUBLISHED, // dist/ has its current files
+} VariantState;
+
+typedef struct VariantPlan {
+    const Variant *variant;
+    VariantState state;
+    const char *skip_reason;
+    bool required; // named, or under --require-all
+
+    const CudaToolkit *toolkit; // or NULL
+    ArchList archs;             // expanded
+    const char *folder;         // in the work folder
+    TargetPlan *targets;        // one for each of the variant's
+    Tally tally;
+} VariantPlan;
+
+typedef struct Plan {
+    Arena *arena;
+    Manifest manifest;
+    const char *root; // the project's folder, absolute
+    Roots roots;
+    VEC(VariantPlan) variants;
+    VEC(DistIndex) published; // what dist/ held before, for each platform
+
+    SourceFinder finder;
+    Map tools; // found already, by tool and environment
+} Plan;
+
+// Reads the manifest in the current folder.
+bool plan_load(Arena *arena, Plan *plan, Error *error);
+// Applies the names, the skip patterns and ARCHWAY_SKIP.
+bool plan_select(Plan *plan, StrList names, StrList skip, bool require_all, Error *error);
+// Gives each chosen variant its toolkit and architectures, or skips it.
+bool plan_toolkits(Plan *plan, const Settings *settings, const char *journal, Error *error);
+// Works out every command of the chosen variants.
+bool plan_targets(Plan *plan, Error *error);
+
+// Skips the variant, or fails if it is required.
+bool plan_skip_or_fail(VariantPlan *variant, const char *reason, const char *hint, Error *error);
+bool plan_tool(Plan *plan, HostTool tool, StrList environment, StrList *command, Error *error);
+bool plan_uses_language(const VariantPlan *variant, Language language);

@@ -1,0 +1,12 @@
+// `kind: shared`
+#include "base/path.h"
+#include "build/target.h"
+
+bool target_plan_shared(const TargetContext *context, Error *error)
+{
+    Arena *arena = context->arena;
+    StrList flags = {0};
+    STRLIST_ADD(arena, &flags, "-shared", "-Xlinker",
+                str_concat(arena, "-soname=", path_name(context->target->output)));
+    return target_plan_compiles(context, true, error) && target_plan_link(context, flags, error);
+}

@@ -1,0 +1,108 @@
+// Which toolkit builds each GPU variant.
+#include "build/plan.h"
+
+static bool wants_cuda(const VariantPlan *variant)
+{
+    return variant->state == VARIANT_CHOSEN && variant->variant->backend == BACKEND_CUDA;
+}
+
+// The probes have an engine of their own, because a dry run needs their answers too.
+static void probe_all(Plan *plan, CudaToolkits toolkits, const char *host_compiler,
+                      const Settings *settings, const char *journal)
+{
+    Settings quiet = *settings;
+    quiet.verify_rate = 0;
+    EngineOptions options = {.settings = &quiet, .journal_path = journal, .keep_going = true};
+    Engine *engine = engine_new(&options);
+    for (size_t i = 0; i < toolkits.count; i++)
+        cuda_probe_add(engine, plan->arena, &toolkits.items[i], host_compiler);
+    engine_run(engine);
+    engine_free(engine);
+}
+
+// `cuda: any` takes the first that was found, and a version the newest that fits it.
+static CudaToolkit *choose(CudaToolkits toolkits, const Variant *variant)
+{
+    CudaToolkit *best = NULL;
+    for (size_t i = 0; i < toolkits.count; i++) {
+        CudaToolkit *toolkit = &toolkits.items[i];
+        if (toolkit->problem || !manifest_accepts_toolkit(variant, toolkit->support.version))
+            continue;
+        if (!best || (variant->toolkit.major >= 0 &&
+                      cuda_version_compare(toolkit->support.version, best->support.version) > 0))
+            best = toolkit;
+    }
+    return best;
+}
+
+static const char *explain_absence(Arena *arena, CudaToolkits toolkits, const Variant *variant)
+{
+    StrList versions = {0}, remarks = {0};
+    for (size_t i = 0; i < toolkits.count; i++) {
+        const CudaToolkit *toolkit = &toolkits.items[i];
+        CudaVersion version = toolkit->support.version;
+        if (toolkit->problem)
+            strlist_push(
+                arena, &remarks,
+                str_format(arena, "; %s can't be used: %s", toolkit->nvcc, toolkit->problem));
+        else
+            strlist_push_unique(arena, &versions,
+                                str_format(arena, "%u.%u", version.major, version.minor));
+    }
+    const char *wanted =
+        variant->toolkit.major < 0 ? "" : str_concat(arena, " ", variant->toolkit.written.text);
+    const char *others =
+        versions.count ? str_format(arena, ", only %s", strlist_join(arena, versions, " and "))
+                       : "";
+    return str_format(arena, "no CUDA%s toolkit was found%s%s", wanted, others,
+                      strlist_join(arena, remarks, ""));
+}
+
+static bool assign(Plan *plan, VariantPlan *variant, CudaToolkits toolkits, Error *error)
+{
+    Arena *arena = plan->arena;
+    CudaToolkit *toolkit = choose(toolkits, variant->variant);
+    if (!toolkit)
+        return plan_skip_or_fail(variant, explain_absence(arena, toolkits, variant->variant),
+                                 "install one, or name its folder in ARCHWAY_TOOLCHAINS", error);
+    variant->toolkit = toolkit;
+    if (arch_list_wants_native(&variant->variant->archs) && !toolkit->support.native.count)
+        toolkit->support.native = cuda_native_archs(arena, toolkit);
+
+    VEC(CudaSupport) others = {0};
+    for (size_t i = 0; i < toolkits.count; i++)
+        if (&toolkits.items[i] != toolkit && !toolkits.items[i].problem)
+            VEC_PUSH(arena, &others, toolkits.items[i].support);
+    return manifest_variant_archs(arena, variant->variant, &toolkit->support, others.items,
+                                  others.count, &variant->archs, error);
+}
+
+static bool find_cuda(Plan *plan, const VariantPlan *variant, const Settings *settings,
+                      const char *journal, CudaToolkits *toolkits, Error *error)
+{
+    *toolkits = cuda_search(plan->arena, settings->toolchain_roots);
+    if (!toolkits->count)
+        return true;
+    StrList host;
+    if (!plan_tool(plan, HOST_CUDA_CXX, variant->variant->environment, &host, error))
+        return error_prefix(error, "%s", variant->variant->name);
+    probe_all(plan, *toolkits, host.items[0], settings, journal);
+    return !process_stop_signal() || error_set(error, "interrupted");
+}
+
+bool plan_toolkits(Plan *plan, const Settings *settings, const char *journal, Error *error)
+{
+    CudaToolkits toolkits = {0};
+    bool searched = false;
+    for (size_t i = 0; i < plan->variants.count; i++) {
+        VariantPlan *variant = &plan->variants.items[i];
+        if (!wants_cuda(variant))
+            continue;
+        if (!searched && !find_cuda(plan, variant, settings, journal, &toolkits, error))
+            return false;
+        searched = true;
+        if (!assign(plan, variant, toolkits, error))
+            return false;
+    }
+    return true;
+}

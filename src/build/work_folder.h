@@ -1,0 +1,22 @@
+// .archway/: the lock that makes builds take turns, the journal, and room for objects.
+#pragma once
+
+#include "build/plan.h"
+#include "os/lock.h"
+
+#define WORK_FOLDER ".archway"
+#define WORK_STATE WORK_FOLDER "/state"
+#define WORK_JOURNAL WORK_FOLDER "/journal.jsonl"
+// The journal of the build in progress.
+#define WORK_NEW_JOURNAL WORK_FOLDER "/journal.new"
+
+// Makes the folder, and waits for any other build in it.
+bool work_folder_lock(FileLock *lock, Error *error);
+// Removes the folder and releases the lock.
+bool work_folder_remove(FileLock *lock, Error *error);
+
+// Makes the folders that the plan's steps write to, and removes those of variants and targets
+// that the manifest no longer has.
+bool work_folder_arrange(const Plan *plan, Error *error);
+// The journal of a build that did nothing doesn't replace the last one.
+void work_folder_finish_journal(bool worked);
