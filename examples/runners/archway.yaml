@@ -11,8 +11,7 @@ targets:
   kernels:
     kind: shared
     include: [include]
-    when:
-      cpu: {sources: [src/cpu/*.c], link: [m]}
+    cpu: {sources: [src/cpu/*.c], link: [m]}
     cuda: {sources: [src/cuda/*.cu]}
   runner:
     kind: program
