@@ -201,7 +201,8 @@ def test_nvcc_by_its_full_path_hits_in_a_second_checkout(archway, tree, nvcc):
     first, second = tree(project, "first"), tree(project, "second")
     options = [f"-DCMAKE_CUDA_COMPILER={nvcc}", "-DCMAKE_CUDA_ARCHITECTURES=80-real"]
     for folder, level in ((first, "miss"), (second, "object")):
-        configure(archway, folder, "ninja", "build", *options)
+        configured = run(archway, "cmake", "-G", "Ninja", "-B", "build", *options, cwd=folder)
+        assert not configured.events
         summary = run(archway, "ninja", cwd=folder / "build")
         assert (served(summary), summary.passed_through) == ({level: 1}, {})
     dependencies = archway.plain("ninja", "-t", "deps", cwd=second / "build").stdout

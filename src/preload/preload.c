@@ -101,10 +101,13 @@ static bool is_other_cache(const char *name)
 
 // Configure-time probes have random names that never come again, and what the compiler says in
 // them is written into the build folder.
-static bool is_probe(void)
+static bool is_probe(char **arguments)
 {
     static const char *const FOLDERS[] = {"/CMakeFiles/CMakeScratch", "/CMakeFiles/CMakeTmp",
                                           "/meson-private"};
+    for (; *arguments; arguments++)
+        if (equal(*arguments, "__cmake_determine_cuda")) // fails by design, to make nvcc talk
+            return true;
     char folder[PATH_MAX];
     if (!getcwd(folder, sizeof folder))
         return true; // the launcher could do nothing in a folder that is gone
@@ -114,12 +117,12 @@ static bool is_probe(void)
     return contains(folder, "/CMakeFiles/") && after(last_name(folder), "CompilerId");
 }
 
-static bool should_redirect(char **environment)
+static bool should_redirect(char **arguments, char **environment)
 {
     return variable(environment, LAUNCHER_VARIABLE "=") &&
            !variable(environment, "ARCHWAY_INSIDE=") &&
            !variable(environment, "_NVVM_BRANCH_=") && // a pass of an nvcc that wasn't reached
-           !is_probe();
+           !is_probe(arguments);
 }
 
 // Returns only if the launcher is gone, and the compiler then runs as it is.
@@ -151,7 +154,7 @@ static void redirect_compiler(char **arguments, char **environment)
     real[length > 0 ? length : 0] = '\0';
     if (equal(last_name(real), "archway"))
         withdraw(environment);
-    else if (should_redirect(environment))
+    else if (should_redirect(arguments, environment))
         become_launcher(is_other_cache(last_name(real)) ? name : path, arguments + 1, environment);
 }
 
@@ -165,6 +168,6 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     else if (equal(name, "archway"))
         withdraw(environment);
     else if (is_other_cache(name) && count > 1 && compiler_name(arguments[1]) != NAMED_OTHER &&
-             should_redirect(environment))
+             should_redirect(arguments, environment))
         become_launcher(arguments[1], arguments + 2, environment);
 }
