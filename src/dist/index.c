@@ -1,0 +1,171 @@
+#include "dist/index.h"
+
+#include "base/path.h"
+#include "os/folder.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+StrList dist_platforms(Arena *arena, const char *dist)
+{
+    StrList platforms = {0};
+    FolderEntries entries = {0};
+    if (!folder_list(arena, dist, &entries, NULL))
+        return platforms;
+    for (size_t i = 0; i < entries.count; i++)
+        if (file_is_regular(dist_index_path(arena, dist, entries.items[i].name)))
+            strlist_push(arena, &platforms, entries.items[i].name);
+    return platforms;
+}
+
+const char *dist_index_path(Arena *arena, const char *dist, const char *platform)
+{
+    return str_format(arena, "%s/%s/" DIST_INDEX_NAME, dist, platform);
+}
+
+static const char *read_text(Arena *arena, const json_t *object, const char *name)
+{
+    const char *text = json_string_value(json_object_get(object, name));
+    return text ? str_copy(arena, text) : NULL;
+}
+
+static bool read_list(Arena *arena, const json_t *object, const char *name, StrList *list)
+{
+    const json_t *array = json_object_get(object, name);
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const char *text = json_string_value(json_array_get(array, i));
+        if (!text)
+            return false;
+        strlist_push(arena, list, str_copy(arena, text));
+    }
+    return !array || json_is_array(array);
+}
+
+// The file lists paths from its own folder, so that the folder can be shipped alone.
+static bool resolve_files(Arena *arena, const char *platform, StrList files)
+{
+    for (size_t i = 0; i < files.count; i++) {
+        const char *path = path_normalise(arena, path_join(arena, platform, files.items[i]));
+        if (path_is_absolute(path) || path_inside(path, "..") || str_equal(path, "."))
+            return false;
+        files.items[i] = path;
+    }
+    return true;
+}
+
+static bool read_variants(Arena *arena, const json_t *array, DistIndex *index)
+{
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const json_t *object = json_array_get(array, i);
+        DistVariant variant = {.name = read_text(arena, object, "name"),
+                               .backend = read_text(arena, object, "backend"),
+                               .toolkit = read_text(arena, object, "toolkit")};
+        if (!variant.name || !variant.backend || !read_list(arena, object, "cpu", &variant.cpu) ||
+            !read_list(arena, object, "archs", &variant.archs) ||
+            !read_list(arena, object, "files", &variant.files) ||
+            !resolve_files(arena, index->platform, variant.files))
+            return false;
+        VEC_PUSH(arena, &index->variants, variant);
+    }
+    return json_is_array(array);
+}
+
+static bool decode(Arena *arena, const char *path, const json_t *root, DistIndex *index,
+                   Error *error)
+{
+    json_int_t version = json_integer_value(json_object_get(root, "version"));
+    if (version > DIST_INDEX_VERSION) {
+        error_set(error, "%s was written by a newer Archway", path);
+        return error_hint(error, "use that one, or delete the folder that holds the file");
+    }
+    index->project = read_text(arena, root, "project");
+    index->project_version = read_text(arena, root, "project_version");
+    if (version < 1 || !read_variants(arena, json_object_get(root, "variants"), index)) {
+        error_set(error, "%s is damaged, or isn't Archway's", path);
+        return error_hint(error, "delete it, and the next build writes a new one");
+    }
+    return true;
+}
+
+bool dist_index_read(Arena *arena, const char *dist, const char *platform, DistIndex *index,
+                     Error *error)
+{
+    *index = (DistIndex){.platform = platform};
+    const char *path = dist_index_path(arena, dist, platform);
+    if (!file_exists(path))
+        return true;
+
+    Buffer text = {0};
+    bool read = file_read(path, &text, error);
+    if (read) {
+        json_t *root = json_loadb(buffer_text(&text), text.size, 0, NULL);
+        read = decode(arena, path, root, index, error);
+        json_decref(root);
+    }
+    buffer_free(&text);
+    return read;
+}
+
+static json_t *encode_list(StrList list)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < list.count; i++)
+        json_array_append_new(array, json_string(list.items[i]));
+    return array;
+}
+
+static json_t *encode_variant(Arena *arena, const char *platform, const DistVariant *variant)
+{
+    StrList files = {0};
+    for (size_t i = 0; i < variant->files.count; i++)
+        strlist_push(arena, &files, path_relative(arena, platform, variant->files.items[i]));
+    return json_pack(
+        "{s:s, s:s, s:o, s:s*, s:o*, s:o}", "name", variant->name, "backend", variant->backend,
+        "cpu", encode_list(variant->cpu), "toolkit", variant->toolkit, "archs",
+        variant->toolkit ? encode_list(variant->archs) : NULL, "files", encode_list(files));
+}
+
+bool dist_index_write(Arena *arena, const char *dist, const DistIndex *index, Error *error)
+{
+    json_t *root = json_object();
+    json_object_set_new(root, "version", json_integer(DIST_INDEX_VERSION));
+    // jansson leaves out a NULL, and a project named after a folder that isn't UTF-8.
+    json_object_set_new(root, "project", json_string(index->project));
+    json_object_set_new(root, "project_version", json_string(index->project_version));
+    json_object_set_new(root, "platform", json_string(index->platform));
+    json_t *variants = json_array();
+    for (size_t i = 0; i < index->variants.count; i++)
+        json_array_append_new(variants,
+                              encode_variant(arena, index->platform, &index->variants.items[i]));
+    json_object_set_new(root, "variants", variants);
+
+    const char *path = dist_index_path(arena, dist, index->platform);
+    char *text = json_dumps(root, JSON_INDENT(2));
+    json_decref(root);
+    if (!text)
+        return error_set(error, "can't write %s: out of memory", path);
+    bool written = file_write_if_changed(path, bytes_of(str_concat(arena, text, "\n")), error);
+    free(text);
+    return written;
+}
+
+const DistVariant *dist_index_find(const DistIndex *index, const char *name)
+{
+    for (size_t i = 0; i < index->variants.count; i++)
+        if (str_equal(index->variants.items[i].name, name))
+            return &index->variants.items[i];
+    return NULL;
+}
+
+bool dist_remove_file(Arena *arena, const char *dist, const char *file, Error *error)
+{
+    const char *path = path_join(arena, dist, file);
+    FileType type = file_link_info(path).type;
+    // A folder of that name is someone else's.
+    if (type != FILE_ABSENT && type != FILE_FOLDER && !file_remove(path))
+        return error_system(error, "can't remove %s", path);
+    do
+        path = path_folder(arena, path);
+    while (path_inside(path, dist) && folder_remove_if_empty(path));
+    return true;
+}
