@@ -1,7 +1,6 @@
 #include "budget/failure.h"
 
 #include <ctype.h>
-#include <string.h>
 
 enum {
     MOST_FAILURES = 6,
@@ -33,23 +32,6 @@ static const struct {
     {"Disk quota exceeded", FAILURE_NO_SPACE},
 };
 
-// "a.c:3:1: error: ..." or "a.cu(3): error: ...", perhaps in colour.
-static bool is_compile_error(Bytes line)
-{
-    const char *word = bytes_find(line, "error");
-    if (!word || bytes_find(line, "atastrophic error: out of memory"))
-        return false;
-    for (const char *at = line.data; at + 1 < word; at++)
-        if (isdigit((unsigned char)at[0]) && (at[1] == ':' || at[1] == ')')) {
-            const char *start = at;
-            while (start > line.data && isdigit((unsigned char)*start))
-                start--;
-            if (*start == ':' || *start == '(')
-                return true;
-        }
-    return false;
-}
-
 static FailureKind symptom_in(Bytes line)
 {
     // Indented lines quote the source.
@@ -63,16 +45,40 @@ static FailureKind symptom_in(Bytes line)
     return FAILURE_OWN;
 }
 
+// Whether ":12:" or "(12)" comes before `end`.
+static bool has_position(const char *at, const char *end)
+{
+    for (; at < end; at++) {
+        if (*at != ':' && *at != '(')
+            continue;
+        const char *after = at + 1;
+        while (after < end && isdigit((unsigned char)*after))
+            after++;
+        if (after > at + 1 && *after == (*at == ':' ? ':' : ')'))
+            return true;
+    }
+    return false;
+}
+
+// "a.c:3:1: error: ..." or "a.cu(3): error: ...", perhaps in colour. gcc and cicc also blame the
+// line that they had reached when the disk or the memory ran out.
+static bool is_compile_error(Bytes line)
+{
+    const char *word = bytes_find(line, "error: ");
+    if (!word || line.data[0] == ' ' || !has_position(line.data, word))
+        return false;
+    bool fatal = bytes_find(line, "fatal error: ") || bytes_find(line, "catastrophic error: ");
+    return !fatal || bytes_find(line, "#error") || symptom_in(line) == FAILURE_OWN;
+}
+
 FailureKind failure_kind(const ProcessResult *result)
 {
     FailureKind kind = FAILURE_OWN;
     Bytes rest = buffer_bytes(&result->messages);
     for (Bytes line; bytes_next_line(&rest, &line);) {
-        FailureKind symptom = symptom_in(line);
-        // gcc reports a failed write at the source line that it had reached.
-        if (symptom != FAILURE_NO_SPACE && is_compile_error(line))
+        if (is_compile_error(line))
             return FAILURE_OWN;
-        kind = kind == FAILURE_OWN ? symptom : kind;
+        kind = kind == FAILURE_OWN ? symptom_in(line) : kind;
     }
     bool killed = result->status == STATUS_KILLED || result->status == STATUS_TERMINATED;
     return kind == FAILURE_OWN && killed ? FAILURE_KILLED : kind;

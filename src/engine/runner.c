@@ -103,6 +103,11 @@ static bool start_process(Runner *runner, Job *job, Error *error)
     budget_environment(runner->shop.budget, &job->ticket, &arena, &command.environment);
     if (runner->verbose)
         terminal_say("%s", quote_command(&arena, command.arguments));
+    // Only its messages tell a killed cc1 or ld from an error, so read them unless that would cost
+    // a terminal its colours. They are in the result then, as for any other step.
+    if (job->ticket.claim.need.repeatable && !terminal_is_interactive())
+        command.shares_output = false;
+    job->shares_output = command.shares_output;
     if (command.shares_output)
         job->memory_kills = limits_memory_kills();
     bool started = process_start(&job->process, &command, error);

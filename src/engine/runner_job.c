@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/units.h"
 #include "budget/failure.h"
+#include "os/folder.h"
 #include "os/limits.h"
 #include "os/terminal.h"
 #include "os/usage.h"
@@ -20,8 +21,11 @@ static const char *name_of(Arena *arena, const Step *step)
     const char *kind = str_equal(identity->kind, "plain")
                            ? path_name(step->command.arguments.items[0])
                            : identity->kind;
-    return str_format(arena, "%s%s%s%s%s", kind, identity->unit ? " of " : "",
-                      identity->unit ? identity->unit : "", identity->arch ? " for " : "",
+    const char *unit = identity->unit ? identity->unit : "";
+    const char *current = folder_current(arena);
+    const char *below = current ? path_inside(unit, current) : NULL;
+    return str_format(arena, "%s%s%s%s%s", kind, *unit ? " of " : "",
+                      below && *below ? below + 1 : unit, identity->arch ? " for " : "",
                       identity->arch ? identity->arch : "");
 }
 
@@ -34,7 +38,7 @@ static void tell(const Job *job, Arena *arena, const char *text)
 
 static bool give_up(const Job *job, ProcessResult *result, Arena *arena, const char *text)
 {
-    if (!job->step->command.shares_output)
+    if (!job->shares_output)
         buffer_format(&result->messages, "archway: %s %s\n", name_of(arena, job->step), text);
     else
         tell(job, arena, text);
@@ -226,7 +230,7 @@ bool job_ended(const Workshop *shop, Job *job, ProcessResult *result, Need *need
     }
     FailureKind kind = failure_kind(result);
     // A driver whose messages we don't see just exits with 1 when its linker is killed.
-    if (kind == FAILURE_OWN && job->step->command.shares_output && need->repeatable &&
+    if (kind == FAILURE_OWN && job->shares_output && need->repeatable &&
         limits_memory_kills() > job->memory_kills)
         kind = FAILURE_KILLED;
     bool for_memory = kind == FAILURE_KILLED || kind == FAILURE_ALLOCATION;

@@ -12,6 +12,7 @@ typedef struct Job {
     uint64_t peak;         // the most memory that it is known to take
     uint64_t memory_kills; // limits_memory_kills at its start, if its messages go past us
     unsigned failures;     // attempts that were killed or couldn't allocate
+    bool shares_output;    // this attempt does
     bool timed_out;        // an attempt reached the time limit
     bool named_as_slow, named_as_large;
 } Job;

@@ -132,8 +132,10 @@ const char *step_scratch(Step *step)
             temporary = "/tmp"; // as compilers do
         engine->scratch = folder_make_private(
             &engine->arena, path_join(&engine->arena, temporary, "archway-"), &error);
-        if (engine->scratch)
+        if (engine->scratch) {
             process_remove_at_death(engine->scratch);
+            runner_set_scratch(engine_runner(engine), engine->scratch);
+        }
     }
     if (engine->scratch && !root->scratch) {
         const char *path =
