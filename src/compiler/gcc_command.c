@@ -156,6 +156,8 @@ typedef struct Parser {
     bool names_cxx; // the driver is g++ or its kin
     bool has_target;
     size_t inputs;
+    GccOptionReader *hip_reader; // or NULL
+    void *hip_context;
 } Parser;
 
 static void refuse(Parser *parser, const char *reason)
@@ -247,6 +249,9 @@ static void take_input(Parser *parser, const char *word)
         command->language = "c++";
     else if (!command->language && str_equal(extension, ".c"))
         command->language = parser->names_cxx ? "c++" : "c";
+    else if (!command->language &&
+             (str_equal(extension, ".hip") || (parser->hip_reader && str_equal(extension, ".cu"))))
+        command->language = "hip";
     arguments_add(parser->arena, &command->arguments, word, 0);
 }
 
@@ -364,18 +369,33 @@ static void fill_defaults(Parser *parser)
     }
 }
 
+static bool take_hip_option(Parser *parser)
+{
+    StrList rest = {.items = parser->words.items + parser->at,
+                    .count = parser->words.count - parser->at};
+    size_t taken = parser->hip_reader ? parser->hip_reader(parser->hip_context, rest) : 0;
+    parser->at += taken ? taken - 1 : 0;
+    return taken > 0;
+}
+
 void gcc_command_parse(Arena *arena, StrList arguments, GccCommand *command)
 {
+    gcc_command_parse_hip(arena, arguments, NULL, NULL, command);
+}
+
+void gcc_command_parse_hip(Arena *arena, StrList arguments, GccOptionReader *reader, void *context,
+                           GccCommand *command)
+{
     *command = (GccCommand){0};
-    Parser parser = {.arena = arena, .command = command};
+    Parser parser = {arena, command, .hip_reader = reader, .hip_context = context};
     parser.names_cxx = strstr(path_name(arguments.items[0]), "++") != NULL;
     expand(&parser, arguments, 1, 0);
     for (; parser.at < parser.words.count; parser.at++) {
         const char *word = parser.words.items[parser.at];
-        if (word[0] == '-')
-            take_option(&parser, word);
-        else
+        if (word[0] != '-')
             take_input(&parser, word);
+        else if (!take_hip_option(&parser))
+            take_option(&parser, word);
     }
     if (!command->stage)
         command->refusal = "link";
@@ -384,7 +404,8 @@ void gcc_command_parse(Arena *arena, StrList arguments, GccCommand *command)
     else if (command->language && str_ends(command->language, "-header"))
         refuse(&parser, "precompiled-header");
     else if (!command->language ||
-             !str_among(command->language, (const char *const[]){"c", "c++", NULL}))
+             !str_among(command->language,
+                        (const char *const[]){"c", "c++", reader ? "hip" : NULL, NULL}))
         refuse(&parser, "language");
     if (!command->refusal)
         fill_defaults(&parser);

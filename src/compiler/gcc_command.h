@@ -12,7 +12,7 @@ typedef enum DepfileMode {
 typedef struct GccCommand {
     const char *refusal;  // why it can't be cached, or NULL
     char stage;           // 'c', 'S' or 'E'
-    const char *language; // "c" or "c++"
+    const char *language; // "c", "c++" or "hip"
     const char *source, *output;
     Arguments arguments; // all but the compiler, the stage, the output and the depfile's options
 
@@ -34,3 +34,9 @@ typedef struct GccCommand {
 
 // `arguments` starts with the compiler. Response files are read.
 void gcc_command_parse(Arena *arena, StrList arguments, GccCommand *command);
+
+// Reads an option of HIP's at the start of `rest`, and returns how many words it took, or 0.
+typedef size_t GccOptionReader(void *context, StrList rest);
+// The same for a HIP compiler: `reader` sees each option first, and CUDA and HIP sources pass.
+void gcc_command_parse_hip(Arena *arena, StrList arguments, GccOptionReader *reader, void *context,
+                           GccCommand *command);

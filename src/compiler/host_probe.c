@@ -26,7 +26,7 @@ static bool is_system_library(const char *path)
 
 // Most of clang is in shared libraries, and gcc folds constants with MPFR. Asked this way, the
 // loader lists them and doesn't start the program.
-static void witness_program(Step *step, Witness *witness, const char *path)
+void host_probe_witness_program(Step *step, Witness *witness, const char *path)
 {
     Arena *arena = step_arena(step);
     witness_file(witness, path);
@@ -70,7 +70,7 @@ static void witness_gcc_choice(Arena *arena, Witness *witness, const char *insta
         witness_lookup(witness, path_folder(arena, installation), str_format(arena, "%ld", newer));
 }
 
-static void witness_line(Step *step, Witness *witness, const char *line)
+void host_probe_witness_line(Step *step, Witness *witness, const char *line)
 {
     Arena *arena = step_arena(step);
     const char *rest = NULL;
@@ -82,7 +82,7 @@ static void witness_line(Step *step, Witness *witness, const char *line)
             step->reason = "unknown-compiler";
             return;
         }
-        witness_program(step, witness, program);
+        host_probe_witness_program(step, witness, program);
         if (str_starts(path_name(program), "cc1")) {
             witness_lookup(witness, path_folder(arena, program), "specs");
             witness_lookup(witness, path_folder(arena, program), "as");
@@ -104,10 +104,10 @@ static void probe_ran(Step *step)
     Arena *arena = step_arena(step);
     const HostProbe *probe = step->context;
     Witness *witness = witness_new(arena, engine_files(step->engine), step->started_ns);
-    witness_program(step, witness, probe->compiler);
+    host_probe_witness_program(step, witness, probe->compiler);
     StrList lines = str_split(arena, buffer_text(&step->result.messages), "\n");
     for (size_t i = 0; i < lines.count; i++)
-        witness_line(step, witness, lines.items[i]);
+        host_probe_witness_line(step, witness, lines.items[i]);
     const char *compiler_path = env_get_changed(probe->environment, "COMPILER_PATH");
     StrList folders = str_split(arena, compiler_path ? compiler_path : "", ":");
     strlist_extend(arena, &folders, probe->command->tool_folders);

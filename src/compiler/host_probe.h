@@ -24,3 +24,8 @@ Step *host_probe_add(Step *parent, const char *compiler, StrList environment,
                      const GccCommand *command, HostProbe *probe);
 // Whether the tools are still the ones that were probed.
 bool host_probe_holds(const HostProbe *probe, Step *step);
+
+// For a step that has asked a driver in another way. A program, with its shared libraries:
+void host_probe_witness_program(Step *step, Witness *witness, const char *path);
+// And what one line of the driver's answer to -v says it has chosen.
+void host_probe_witness_line(Step *step, Witness *witness, const char *line);

@@ -308,7 +308,7 @@ static void finish_key(NvccUnit *nvcc)
     const NvccCommand *command = &nvcc->command;
     Unit *unit = &nvcc->unit;
     Key *key = &unit->step->key;
-    key_add(key, "output", nvcc_output_name(nvcc)); // the module id may depend on it
+    key_add(key, "output", unit_output_name(unit)); // the module id may depend on it
     key_add_list(key, "option text", command->subtle_texts);
     if (engine_settings(unit->step->engine)->reproducible)
         key_add(key, "reproducible", "yes");

@@ -14,20 +14,6 @@ enum {
     LOCAL_BINDING = 0
 };
 
-const char *nvcc_output_name(const NvccUnit *nvcc)
-{
-    const Unit *unit = &nvcc->unit;
-    const char *name = unit_portable_path(unit, unit->output);
-    if (!unit->request->variant)
-        return name;
-    // Variants never meet in a link, so they can share their steps.
-    const char *folder = str_format(unit->arena, "/%s/", unit->request->variant);
-    const char *found = strstr(name, folder);
-    return found ? str_format(unit->arena, "%.*s/%s", (int)(found - name), name,
-                              found + strlen(folder))
-                 : name;
-}
-
 // In nvcc's form, so that tools which know that form know ours.
 static void write_id(Step *step, const char *seed)
 {
@@ -49,7 +35,7 @@ static const char *paths_seed(const NvccUnit *nvcc)
 {
     const Unit *unit = &nvcc->unit;
     return str_format(unit->arena, "%s:%s", unit_portable_path(unit, unit->source),
-                      nvcc_output_name(nvcc));
+                      unit_output_name(unit));
 }
 
 // With no symbol to tell it from another project's unit of the same names, only its place does.

@@ -76,8 +76,6 @@ const char *nvcc_preprocess_depfile(const Task *task);
 
 // nvcc_module_id.c
 Step *nvcc_add_module_id(NvccUnit *nvcc);
-// The output's path as the id and the key name it.
-const char *nvcc_output_name(const NvccUnit *nvcc);
 bool nvcc_exports_private_id(const NvccUnit *nvcc);
 
 // nvcc_device.c

@@ -73,6 +73,19 @@ const char *unit_portable_path(const Unit *unit, const char *path)
     return roots_aliased(unit->arena, &unit->roots, path);
 }
 
+const char *unit_output_name(const Unit *unit)
+{
+    const char *name = unit_portable_path(unit, unit->output);
+    if (!unit->request->variant)
+        return name;
+    // Variants never meet in a link, so they can share their steps.
+    const char *folder = str_format(unit->arena, "/%s/", unit->request->variant);
+    const char *found = strstr(name, folder);
+    return found ? str_format(unit->arena, "%.*s/%s", (int)(found - name), name,
+                              found + strlen(folder))
+                 : name;
+}
+
 // Compilers record $PWD in debug information in place of the real folder. Inside a root, only the
 // real one can be mapped.
 static void settle_logical_folder(Unit *unit)

@@ -34,5 +34,7 @@ bool unit_redirect_outputs(Unit *unit);
 StrList unit_prefix_maps(const Unit *unit, const Roots *roots, bool debug);
 // The path as it is named wherever the tree is: absolute unless it lies in a root.
 const char *unit_portable_path(const Unit *unit, const char *path);
+// The output's path as the unit's id and its key name it.
+const char *unit_output_name(const Unit *unit);
 // From the `finished` hook. `level` is the one for a unit that wasn't restored whole.
 void unit_set_level(const Unit *unit, const char *level);
