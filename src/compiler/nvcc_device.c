@@ -188,7 +188,7 @@ static bool ptx_has_kernels_of(Arena *arena, Bytes ptx, const char *stub)
         rest = (Bytes){entry, (size_t)(ptx.data + ptx.size - entry)};
     }
     for (const char *at = stub; (at = strstr(at, "__cudaRegisterEntry(")); at++) {
-        const char *end = strstr(at, "); ");
+        const char *end = strstr(at, ");");
         const char *comma = end ? memrchr(at, ',', (size_t)(end - at)) : NULL;
         const char *name = comma ? memrchr(at, ' ', (size_t)(comma - at)) : NULL;
         if (!name || !map_get_bytes(&entries, (Bytes){name + 1, (size_t)(comma - name - 1)}))
