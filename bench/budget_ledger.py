@@ -121,7 +121,7 @@ def killing(bench, kills):
     detail = f"{compilers_killed} compilers and {launchers_killed} launchers killed"
     bench.check("no hang", ended, detail)
     bench.check("every launcher that was spared succeeded", all(p.poll() == 0 for p in spared))
-    attempts = {event.unit: event.attempts for event in read_journal(launchers.journal)}
+    attempts = {Path(event.unit).name: event.attempts for event in read_journal(launchers.journal)}
     cheap = all(attempts.get(p.source, 0) in range(1, 2 + p.blows) for p in spared)
     bench.check("a killed compiler cost only a retry", cheap)
     bench.check("no slot was lost", launchers.hold(cores))

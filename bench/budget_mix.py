@@ -7,12 +7,13 @@ and no records first, and then with records but no hits. Memory is the summed re
 every process of the build, launchers included.
 """
 
-import contextlib
 import shlex
+import signal
 import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from dataclasses import dataclass
 from os import wait4, waitstatus_to_exitcode
@@ -39,7 +40,7 @@ class Build:
 
 def source(kind, name, megabytes):
     text = {
-        "heavy.cc": lambda: memory.heavy_cpp(name, megabytes, 15000),
+        "heavy.cc": lambda: memory.heavy_cpp(name, megabytes, 6000),
         "heavy.cu": lambda: memory.heavy_cuda(name, megabytes * 2 // 3),
         "light.cc": lambda: LIGHT_CPP.format(name=name),
         "light.cu": lambda: LIGHT_CUDA.format(name=name),
@@ -101,7 +102,7 @@ class Project:
         lines += [f"build {name}.o: {name[-2:]} {name}" for name in self.files]
         (self.bench.work / "build.ninja").write_text("\n".join(lines) + "\n")
 
-    def run(self, jobs, env=None, kill_above=None):
+    def run(self, jobs, env=None, kill_above=None, patience=3600):
         command = frame.pinned([str(self.ninja), f"-j{jobs}"], self.bench.options.cores)
         with tempfile.TemporaryFile() as log:
             started = time.perf_counter()
@@ -112,37 +113,41 @@ class Project:
                 stdout=log,
                 start_new_session=True,
             )
+            timer = threading.Timer(patience, memory.kill, (process.pid, signal.SIGTERM))
+            timer.start()
             try:
                 with memory.Watch(process.pid, kill_above, pause=0.03) as watch:
                     _, status, usage = wait4(process.pid, 0)
                     wall = time.perf_counter() - started
                     process.returncode = waitstatus_to_exitcode(status)
             finally:
-                with contextlib.suppress(ProcessLookupError):
-                    process.terminate()
-            if status and not watch.kills:
+                timer.cancel()
+                process.terminate()
+            if status and not watch.kills and wall < patience:
                 log.seek(0)
                 sys.exit(log.read().decode(errors="replace"))
         build = Build(wall, usage.ru_utime + usage.ru_stime, watch.peak, not status, watch.area)
-        frame.say(f"-j{jobs}: {wall:.1f} s, {watch.peak // MB} MB{', killed' if status else ''}")
+        frame.say(
+            f"-j{jobs}: {wall:.1f} s, {watch.peak // MB} MB{', ended early' if status else ''}"
+        )
         return build
 
-    def plain(self, jobs, kill_above=None):
+    def plain(self, jobs, **limits):
         self.prepare()
-        return self.run(jobs, kill_above=kill_above)
+        return self.run(jobs, **limits)
 
     def with_archway(self):
         self.prepare([self.bench.program])
         return self.run(64, self.bench.environment(ARCHWAY_MEMORY=self.budget))
 
-    def halving(self):
+    def halving(self, patience):
         """ninja -j$(nproc) || ninja -j$((nproc/2)) || ninja -j4, killed above the budget."""
         self.prepare()
         total = Build(0, 0, 0, False)
         for jobs in (self.cores, max(1, self.cores // 2), 4):
-            attempt = self.run(jobs, kill_above=self.budget)
+            attempt = self.run(jobs, kill_above=self.budget, patience=patience - total.wall)
             total = Build(total.wall + attempt.wall, 0, 0, attempt.succeeded)
-            if total.succeeded:
+            if total.succeeded or total.wall >= patience:
                 break
         return total
 
@@ -150,7 +155,9 @@ class Project:
 def best_fixed(project, known):
     """The highest job count that stays in budget. Those that don't are cut short."""
     for jobs in range(min(project.most_fixed, project.cores), 0, -1):
-        build = known.get(jobs) or project.plain(jobs, project.budget if jobs > 1 else None)
+        build = known.get(jobs)
+        if not build or not build.succeeded:
+            build = project.plain(jobs, kill_above=project.budget if jobs > 1 else None)
         if jobs == 1 or (build.succeeded and build.peak <= project.budget):
             return jobs, build
 
@@ -164,9 +171,10 @@ def compare(bench, project):
     bench.check("every object was built", not missing)
 
     guesses = {"two thirds of the cores": max(1, cores * 2 // 3), "two jobs": 2}
-    known = {jobs: project.plain(jobs) for jobs in sorted({cores + 2, *guesses.values()})}
-    naive = known[cores + 2]
-    halving = project.halving()
+    patience = 4 * wall  # two jobs on many cores would take most of the benchmark's time
+    known = {jobs: project.plain(jobs, patience=patience) for jobs in set(guesses.values())}
+    naive = known[cores + 2] = project.plain(cores + 2)
+    halving = project.halving(patience)
     jobs, fixed = best_fixed(project, known)
 
     bench.ratio("peak, first build", first.peak / MB, "budget", budget / MB, 1.3, "MB")
@@ -176,14 +184,17 @@ def compare(bench, project):
     bench.ratio(
         "wall, learned", wall, f"best fixed, -j{jobs}", fixed.wall, 1 / 1.5 if many else None
     )
-    # From plain compilers with every core busy, since cores that share a cache are slower then.
-    bound = max(naive.cpu / cores, naive.byte_seconds / budget, project.longest)
+    # From plain compilers. CPU time is taken with every core busy, since cores are slower then.
+    bound = max(naive.cpu / cores, fixed.byte_seconds / budget, project.longest)
     bench.ratio("wall, learned", wall, "lower bound", bound, 1.2 if many else None)
+    cpu = statistics.median(run.cpu for run in runs)
+    bench.ratio("CPU, learned", cpu, "plain compilers", naive.cpu)
     for name, count in {**guesses, "ninja's default": cores + 2}.items():
         label = f"{name}, -j{count}, at {known[count].peak / budget:.1f}x the budget"
+        label += "" if known[count].succeeded else ", unfinished after"
         bench.ratio("wall, learned", wall, label, known[count].wall)
-    outcome = "finishes" if halving.succeeded else "FAILS"
-    bench.ratio("wall, learned", wall, f"halving after each kill {outcome} in", halving.wall)
+    label = "halving after each kill" + ("" if halving.succeeded else ", unfinished after")
+    bench.ratio("wall, learned", wall, label, halving.wall)
 
 
 def main():

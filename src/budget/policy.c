@@ -10,7 +10,7 @@ static const double OVER_SHARE = 1.03;
 // How fast a compiler can grow, in bytes a second, and the pauses between samples that follow.
 static const double GROWTH_RATE = 1e9;
 static const double SHORTEST_SAMPLE = 0.02;
-static const double LONGEST_SAMPLE = 0.25;
+static const double LONGEST_SAMPLE = 0.75;
 // A filler goes before other members' steps only after it has waited this much longer.
 static const double FILLER_SECONDS = 60;
 

@@ -8,7 +8,9 @@
 static const double HEARTBEAT_SECONDS = 1;
 static const double ABSENCE_SECONDS = 30;
 // Waiting members are rung when needed. As a safeguard, one or another comes this often.
-static const double WAITING_SECONDS = 0.1;
+static const double WAITING_SECONDS = 0.25;
+// Only its owner can measure scratch that is kept in memory.
+static const double SCRATCH_SECONDS = 0.1;
 // Keeps sampling to a few percent of one core where there are thousands of processes.
 static const double SECONDS_PER_PROCESS = 40e-6;
 
@@ -210,7 +212,7 @@ static void plan_next_visit(Visit *visit, bool holds)
     // Ids are random, so those who came together don't return together.
     pause = pause * (0.5 + (double)(me->id >> 56) / 256);
     if (holds || pause < HEARTBEAT_SECONDS)
-        pause = holds && me->scratch ? WAITING_SECONDS : HEARTBEAT_SECONDS;
+        pause = holds && me->scratch ? SCRATCH_SECONDS : HEARTBEAT_SECONDS;
     me->due = visit->now + pause;
     if (visit->state.closed_until > visit->now)
         me->due = visit->state.closed_until;
