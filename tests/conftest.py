@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from support import Archway, device, tools, write_tree
+from support import Archway, device, hip, tools, write_tree
 from support.program import program_path
 
 
@@ -82,3 +82,21 @@ def archway(new_archway, tmp_path):
 def tree(tmp_path):
     """tree({"src/a.c": "text"}) writes files under tmp_path, or under its folder `root`."""
     return lambda files, root=".": write_tree(tmp_path / root, files)
+
+
+@pytest.fixture(scope="session")
+def hip_bitcode(tool):
+    """The folder of device libraries for clang 19."""
+    return hip.bitcode_folder() or tool("rocm-bitcode")
+
+
+@pytest.fixture(scope="session")
+def hip_clang(tool, hip_bitcode):
+    """The start of a HIP command with clang 19."""
+    return hip.clang_command(tool("clang++-19"), hip_bitcode)
+
+
+@pytest.fixture(scope="session")
+def hip_hipcc(tool):
+    """The start of a HIP command with Debian's hipcc."""
+    return [tool("hipcc")]

@@ -8,7 +8,8 @@
 typedef enum CompilerName {
     NAMED_OTHER,
     NAMED_GCC,
-    NAMED_NVCC
+    NAMED_NVCC,
+    NAMED_HIPCC
 } CompilerName;
 
 // Where `word` starts, if the text from `name` to `end` finishes with it. Else NULL.
@@ -56,6 +57,10 @@ static inline CompilerName compiler_name(const char *program)
     end = name_unversioned_end(name, end);
     if (name_ending(name, end, "nvcc") == name)
         return NAMED_NVCC;
+    if (name_ending(name, end, "hipcc") == name)
+        return NAMED_HIPCC;
+    if (name_ending(name, end, "amdclang") == name || name_ending(name, end, "amdclang++") == name)
+        return NAMED_GCC;
     // "cc" and "c++" end other names too, so before them only a whole target counts.
     bool gcc_like = name_is_tool(name, end, "gcc", 1) || name_is_tool(name, end, "g++", 1) ||
                     name_is_tool(name, end, "clang", 1) || name_is_tool(name, end, "clang++", 1) ||

@@ -3,6 +3,7 @@
 #include "base/compiler_name.h"
 #include "base/path.h"
 #include "compiler/gcc.h"
+#include "compiler/hip.h"
 #include "compiler/nvcc.h"
 #include "os/env.h"
 
@@ -10,8 +11,11 @@
 
 CompilerFamily compiler_family(const char *program)
 {
-    CompilerName name = compiler_name(program);
-    return name == NAMED_NVCC ? COMPILER_NVCC : name == NAMED_GCC ? COMPILER_GCC : COMPILER_NONE;
+    static const CompilerFamily FAMILIES[] = {[NAMED_OTHER] = COMPILER_NONE,
+                                              [NAMED_GCC] = COMPILER_GCC,
+                                              [NAMED_NVCC] = COMPILER_NVCC,
+                                              [NAMED_HIPCC] = COMPILER_HIPCC};
+    return FAMILIES[compiler_name(program)];
 }
 
 bool compiler_is_cache(const char *program)
@@ -61,7 +65,7 @@ bool compile_is_query(StrList arguments)
 // A name for the step before its arguments are parsed: the last word that looks like a source.
 static const char *guess_unit(StrList arguments)
 {
-    static const char *const SOURCES[] = {".c", ".cc", ".cpp", ".cxx", ".cu", ".C", NULL};
+    static const char *const SOURCES[] = {".c", ".cc", ".cpp", ".cxx", ".cu", ".hip", ".C", NULL};
     const char *output = arguments.items[0];
     for (size_t i = arguments.count; i-- > 1;) {
         const char *word = arguments.items[i];
@@ -78,7 +82,9 @@ Step *compile_add(Engine *engine, const CompileRequest *request)
     Step *step = engine_add(engine, "compile", guess_unit(request->arguments));
     step->variant = request->variant;
     step->context = arena_copy(engine_arena(engine), request, sizeof *request);
-    bool nvcc = compiler_family(request->arguments.items[0]) == COMPILER_NVCC;
-    step->prepare = nvcc ? nvcc_prepare : gcc_prepare;
+    CompilerFamily family = compiler_family(request->arguments.items[0]);
+    step->prepare = family == COMPILER_NVCC    ? nvcc_prepare
+                    : family == COMPILER_HIPCC ? hip_prepare
+                                               : gcc_prepare;
     return step;
 }

@@ -9,7 +9,8 @@
 typedef enum CompilerFamily {
     COMPILER_NONE,
     COMPILER_GCC,
-    COMPILER_NVCC
+    COMPILER_NVCC,
+    COMPILER_HIPCC
 } CompilerFamily;
 
 // By the program's name alone: cc, g++-12, aarch64-linux-gnu-gcc and clang++ are COMPILER_GCC.

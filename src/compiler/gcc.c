@@ -1,6 +1,7 @@
 #include "compiler/gcc.h"
 
 #include "base/path.h"
+#include "compiler/hip.h"
 #include "compiler/verify.h"
 #include "format/depfile.h"
 #include "format/escapes.h"
@@ -144,8 +145,12 @@ void gcc_prepare(Step *step)
     Unit *unit = &gcc->unit;
     GccCommand *command = &gcc->command;
     unit_start(unit, step);
-    step->context = gcc;
     gcc_command_parse(unit->arena, unit->request->arguments, command);
+    if (command->language && str_equal(command->language, "hip")) {
+        hip_prepare(step);
+        return;
+    }
+    step->context = gcc;
     if (command->refusal || command->stage == 'E') {
         unit_pass_through(unit, command->refusal ? command->refusal : "preprocess-only");
         return;

@@ -158,6 +158,19 @@ static void redirect_compiler(char **arguments, char **environment)
         become_launcher(is_other_cache(last_name(real)) ? name : path, arguments + 1, environment);
 }
 
+// hipcc can be a script. This process is then its interpreter, and its path is the first or second
+// argument.
+static void redirect_script(char **arguments, char **environment)
+{
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel hands it over
+    const char *path = (const char *)getauxval(AT_EXECFN);
+    if (!path || path == last_name(path) || compiler_name(path) != NAMED_HIPCC)
+        return;
+    for (int i = 1; i <= 2 && arguments[i]; i++)
+        if (equal(arguments[i], path) && should_redirect(arguments, environment))
+            become_launcher(path, arguments + i + 1, environment);
+}
+
 __attribute__((constructor)) static void start(int count, char **arguments, char **environment)
 {
     if (!gnu_get_libc_version || count < 1 || !environment)
@@ -170,4 +183,6 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     else if (is_other_cache(name) && count > 1 && compiler_name(arguments[1]) != NAMED_OTHER &&
              should_redirect(arguments, environment))
         become_launcher(arguments[1], arguments + 2, environment);
+    else
+        redirect_script(arguments, environment);
 }

@@ -35,11 +35,24 @@ static const struct {
     double seconds;
     unsigned megabytes;
 } FIRST_GUESSES[] = {
-    {"compile", ".cu", 10, 600},   {"compile", ".c", 0.5, 80},     {"compile", NULL, 2, 250},
-    {"cicc", NULL, 5, 400},        {"fingerprint", NULL, 3, 300},  {"ptxas", NULL, 3, 200},
-    {"cudafe", NULL, 1, 150},      {"host-compile", NULL, 2, 250}, {"preprocess", NULL, 0.3, 50},
-    {"fatbinary", NULL, 0.05, 30}, {"plan", NULL, 0.05, 30},       {"archive", NULL, 0.1, 30},
-    {"probe", NULL, 0.5, 100},     {NULL, NULL, 1, 300},
+    {"compile", ".cu", 10, 600},
+    {"compile", ".c", 0.5, 80},
+    {"compile", NULL, 2, 250},
+    {"cicc", NULL, 5, 400},
+    {"fingerprint", NULL, 3, 300},
+    {"ptxas", NULL, 3, 200},
+    {"cudafe", NULL, 1, 150},
+    {"host-compile", NULL, 2, 250},
+    {"preprocess", NULL, 0.3, 50},
+    {"fatbinary", NULL, 0.05, 30},
+    {"plan", NULL, 0.05, 30},
+    {"archive", NULL, 0.1, 30},
+    {"probe", NULL, 0.5, 100},
+    {"compile", ".hip", 10, 600},
+    {"device-compile", NULL, 5, 400},
+    {"lld", NULL, 0.05, 80},
+    {"offload-bundler", NULL, 0.05, 60},
+    {NULL, NULL, 1, 300},
 };
 
 Costs *costs_open(const char *folder)

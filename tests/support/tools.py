@@ -19,6 +19,7 @@ KNOWN = {
     "sccache": ("sccache", ["peers/bin"], None),
     "hyperfine": ("hyperfine", ["peers/bin"], None),
     "uv": ("uv", ["peers/bin"], None),
+    "rocm-bitcode": ("rocm-bitcode", [], None),  # no program: see hip.bitcode_folder
     "ninja-1.13": ("ninja", ["peers/bin"], r"^1\.(1[3-9]|[2-9]\d)"),
     "make-4.4": ("make", ["peers/bin"], r"GNU Make (4\.[4-9]|[5-9])"),
 }

@@ -1,0 +1,44 @@
+"""The two HIP toolchains that the tests and benchmarks use, and their objects' contents."""
+
+import re
+import struct
+from pathlib import Path
+
+from support import tools
+
+OLLAMA_TARGETS = [
+    *("gfx900", "gfx940", "gfx941", "gfx942", "gfx1010", "gfx1012", "gfx1030", "gfx1100"),
+    *("gfx1101", "gfx1102", "gfx906:xnack-", "gfx908:xnack-", "gfx90a:xnack+", "gfx90a:xnack-"),
+]
+BUNDLE_MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
+
+
+def bitcode_folder():
+    """Device libraries that are new enough for clang 19, or None."""
+    folder = tools.TOOLS_FOLDER / "rocm-bitcode/lib/amdgcn/bitcode"
+    return folder if (folder / "ocml.bc").is_file() else None
+
+
+def clang_command(clang, bitcode):
+    return [clang, "--rocm-path=/usr", f"--rocm-device-lib-path={bitcode}"]
+
+
+def offload(*targets):
+    return [f"--offload-arch={target}" for target in targets]
+
+
+def code_objects(path):
+    """{"gfx90a:xnack+": [bytes, ...]} from each uncompressed bundle in a file."""
+    data = Path(path).read_bytes()
+    found = {}
+    for match in re.finditer(re.escape(BUNDLE_MAGIC) + rb"(?=.\0{7})", data, re.DOTALL):
+        (count,) = struct.unpack_from("<Q", data, match.end())
+        at = match.end() + 8
+        for _ in range(count):
+            offset, size, length = struct.unpack_from("<QQQ", data, at)
+            name = data[at + 24 : at + 24 + length].decode()
+            at += 24 + length
+            if "gfx" in name:
+                start = match.start() + offset
+                found.setdefault(name[name.index("gfx") :], []).append(data[start : start + size])
+    return found
