@@ -161,7 +161,9 @@ def test_depfiles_are_the_plain_ones_in_another_folder(archway, tree, clang19, f
         root = tree({**FILES, "system/s.h": ""}, name)
         command = [*clang19, *TWO, *flags, f"-I{root}/late", "-isystem", "system", "-include"]
         command += ["s.h", "-MF", "k.d", "-c", root / "k.hip", "-o", "k.o"]
-        result = as_plain(archway, *command, files=["k.d"], cwd=name, env={"ARCHWAY_BASE_DIR": root})
+        result = as_plain(
+            archway, *command, files=["k.d"], cwd=name, env={"ARCHWAY_BASE_DIR": root}
+        )
         levels += result.events.levels()
     assert levels == ["miss", "object"]
 
@@ -176,9 +178,9 @@ def test_bitcode_that_names_the_tree_stays_with_it(archway, tree, clang19):
 def test_warnings_and_errors_are_the_plain_ones(archway, tree, hip):
     tree({"last.h": "#warning only here\n#define LAST 1\n"})
     for expected in ("miss", "object"):
-        result = as_plain(archway, *hip, *TWO, *K, "-Lunused")
+        result = as_plain(archway, *hip, *TWO, *K, "-lunused")
         assert "only here" in result.stderr
-        assert "-Lunused" in result.stderr
+        assert "-lunused" in result.stderr
         assert result.events.levels() == [expected]
     tree({"late/value.h": "#error every pass\n"})
     assert "every pass" in as_plain(archway, *hip, *TWO, *K, files=[], status=1).stderr
@@ -232,7 +234,7 @@ def test_a_wrapper_that_adds_a_gpu_is_keyed_on_the_real_list(archway, tree, hip_
         tree({"gpu": gpu})
         result = archway("bin/hipcc", *LIGHT, *offload("gfx900"), *K)
         assert sorted(code_objects(archway.cwd / "k.o")) == sorted([gpu, "gfx900"])
-        assert "adds architectures" in result.stderr
+        assert any("adds architectures" in (e.note or "") for e in result.events)
 
 
 @pytest.mark.parametrize("rdc", [[], ["-fgpu-rdc"]], ids=["whole", "rdc"])
@@ -247,7 +249,9 @@ def test_one_source_in_two_units_links_cold_and_warm(archway, tree, clang19, hip
 
 def test_two_projects_with_the_same_paths_link(archway, tree, clang19):
     for name in ("one", "two"):
-        root = tree({**FILES, "k.hip": KERNEL.replace("fill", name).replace("NAME", f"get_{name}")}, name)
+        root = tree(
+            {**FILES, "k.hip": KERNEL.replace("fill", name).replace("NAME", f"get_{name}")}, name
+        )
         archway(*clang19, *TWO, "-fPIC", *K, cwd=name, env={"ARCHWAY_BASE_DIR": root})
     archway.plain("g++", "-shared", "one/k.o", "two/k.o", "-o", "both.so")
 
@@ -275,7 +279,7 @@ def test_fingerprint_keeps_the_optimisers_warnings_true(archway, tree, clang19):
     ("flags", "reason"),
     [
         (["-save-temps"], "extra-output"),
-        (["--offload-new-driver"], "unknown-plan"),
+        (["-fgpu-rdc", "--offload-new-driver"], "unknown-plan"),
         (["-fuse-cuid=random"], "unsupported-option"),
         (["-Xclang", "-ftime-report"], "extra-output"),
         (["--no-warnings"], "unknown-option"),

@@ -98,6 +98,8 @@ static void after_planning(HipUnit *hip, StepHook *next)
     strlist_push(arena, &hip->environment, str_concat(arena, "TMPDIR=", hip->scratch));
 
     hip->planning = step_add_part(unit->step, "plan");
+    // With a key, it starts on a new tick of the file clock, which dates the tools that it names.
+    key_add(&hip->planning->key, "step", "hip plan");
     hip->planning->after_seconds +=
         costs_estimate(engine_costs(unit->step->engine), unit->step->identity).seconds;
     Command *command = &hip->planning->command;
