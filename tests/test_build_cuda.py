@@ -280,6 +280,37 @@ def test_the_first_toolkit_serves_any_and_the_newest_serves_a_version(
     assert "broken/bin/nvcc can't be used: no licence" in archway("build").stderr
 
 
+def test_a_link_to_a_wrapper_keeps_its_name(archway, tree, nvcc12, tmp_path):
+    wrapper = f'#!/bin/sh\nexec "{nvcc12.parent}/${{0##*/}}" "$@"\n'
+    tree({"tools/bin/wrapper": wrapper, "k.cu": KERNEL})
+    tree({"archway.yaml": one_variant({"cuda": "any", "archs": "80"})})
+    (tmp_path / "tools/bin/nvcc").symlink_to("wrapper")
+    env = {"ARCHWAY_TOOLCHAINS": tmp_path / "tools"}
+    assert planned_nvcc(archway, env=env) == tmp_path / "tools/bin/nvcc"
+
+
+@pytest.mark.parametrize(
+    "flags, added",
+    [([], True), (["-Xptxas", "-v,-O1"], True), (["-O1"], False), (["-Xcompiler=-g,-O1"], False)],
+)
+def test_nvccs_host_code_is_optimised_unless_told_otherwise(archway, tree, flags, added):
+    manifest = one_variant({"cuda": "12", "archs": "80"}, cuda={"flags": flags})
+    tree({"archway.yaml": manifest, "k.cu": KERNEL})
+    assert ("-O3" in archway("build", "--dry-run", "--json").json()["commands"][0]) == added
+
+
+@pytest.mark.long
+def test_link_time_optimised_device_code(archway, tree, device_code):
+    manifest = one_variant({"cuda": "12", "archs": "lto_80"}, sources=["*.cu"])
+    kernel = "__device__ int twice(int);\n__global__ void fill(int *p) { *p = twice(*p); }\n"
+    twice = "__device__ int twice(int x) { return 2 * x; }\n"
+    root = tree({"archway.yaml": manifest, "k.cu": kernel, "twice.cu": twice})
+    archway("build")
+    [linked] = root.glob(".archway/**/device_link.o")
+    code = device_code(linked)["sm_80"]
+    assert "_Z4fillPi" in code and ".text._Z5twicei" not in code
+
+
 def test_a_toolkit_is_asked_only_once(archway, tree, nvcc, nvcc12, tmp_path):
     log = tmp_path / "log"
     tree({"tools/bin/nvcc": logging_wrapper(nvcc12, log), "k.cu": KERNEL})

@@ -120,17 +120,18 @@ bool target_nvcc(const TargetContext *context, StrList *command, const char **ho
     return true;
 }
 
+// For host code: nvcc optimises device code in any case.
 static bool nvcc_sets_optimisation(const TargetContext *context)
 {
+    static const char *const DEVICE_OPTIONS[] = {"-Xptxas", "--ptxas-options", "-Xcicc", "-Ofc",
+                                                 NULL};
     StrList flags = context->target->compile[LANGUAGE_CUDA].flags;
     for (size_t i = 0; i < flags.count; i++) {
         const char *flag = flags.items[i];
-        const char *option = i && flag[0] == '-' && flag[1] == 'O' ? flags.items[i - 1] : flag;
-        if (str_starts(option, "-Xptxas") || str_starts(option, "--ptxas-options") ||
-            str_starts(option, "-Xcicc"))
-            continue;
-        if (str_starts(flag, "-O") || str_starts(flag, "--optimize") || strstr(flag, "=-O") ||
-            strstr(flag, ",-O"))
+        if (str_starts_any(flag, DEVICE_OPTIONS))
+            i += str_among(flag, DEVICE_OPTIONS); // its value is the next word
+        else if (str_starts(flag, "-O") || str_starts(flag, "--optimize") || strstr(flag, "=-O") ||
+                 strstr(flag, ",-O"))
             return true;
     }
     return any_starts(context->target->cuda_host_flags, "-O");

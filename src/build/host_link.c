@@ -58,11 +58,11 @@ static StrList run_path_flags(const TargetContext *context, const Libraries *lib
     for (size_t i = 0; i < context->target->libraries.count; i++) {
         const Target *needed =
             context->variant->targets[context->target->libraries.items[i]].target;
-        const char *folder = path_folder(arena, needed->output);
-        if (needed->kind == TARGET_SHARED && !str_equal(folder, own_folder))
+        const char *path = path_folder(arena, needed->output);
+        if (needed->kind == TARGET_SHARED && !str_equal(path, own_folder))
             strlist_push_unique(
                 arena, &folders,
-                str_concat(arena, "$ORIGIN/", path_relative(arena, own_folder, folder)));
+                str_concat(arena, "$ORIGIN/", path_relative(arena, own_folder, path)));
     }
     strlist_extend(arena, &folders, libraries->run_folders);
     STRLIST_ADD(arena, &flags, "-Wl,--disable-new-dtags", "-Xlinker",

@@ -38,11 +38,12 @@ static bool have_same_content(Files *files, const char *a, const char *b)
 }
 
 // An earlier file may be where a folder is wanted now, or the other way round.
-static bool clear_the_way(Arena *arena, const DistVariant *earlier, const char *path, Error *error)
+static bool clear_the_way(Arena *arena, const DistVariant *earlier, const char *wanted,
+                          Error *error)
 {
     for (size_t i = 0; earlier && i < earlier->files.count; i++) {
         const char *old = path_join(arena, DIST_FOLDER, earlier->files.items[i]);
-        if (!str_equal(old, path) && (path_inside(old, path) || path_inside(path, old)) &&
+        if (!str_equal(old, wanted) && (path_inside(old, wanted) || path_inside(wanted, old)) &&
             !dist_remove_file(arena, DIST_FOLDER, earlier->files.items[i], error))
             return false;
     }
@@ -90,19 +91,20 @@ Step *publish_add(Engine *engine, const Plan *plan, const VariantPlan *variant)
     return step;
 }
 
-DistVariant publish_describe(Arena *arena, const VariantPlan *plan)
+DistVariant publish_describe(Arena *arena, const VariantPlan *variant)
 {
-    const Variant *variant = plan->variant;
-    DistVariant entry = {.name = variant->name, .backend = manifest_backend_name(variant->backend)};
-    for (size_t i = 0; i < variant->cpu.count; i++)
-        strlist_push(arena, &entry.cpu, variant->cpu.items[i]->name);
-    if (plan->toolkit) {
-        CudaVersion version = plan->toolkit->support.version;
+    const Variant *declared = variant->variant;
+    DistVariant entry = {.name = declared->name,
+                         .backend = manifest_backend_name(declared->backend)};
+    for (size_t i = 0; i < declared->cpu.count; i++)
+        strlist_push(arena, &entry.cpu, declared->cpu.items[i]->name);
+    if (variant->toolkit) {
+        CudaVersion version = variant->toolkit->support.version;
         entry.toolkit = str_format(arena, "%u.%u", version.major, version.minor);
-        entry.archs = arch_list_words(arena, &plan->archs);
+        entry.archs = arch_list_words(arena, &variant->archs);
     }
-    for (size_t i = 0; i < variant->targets.count; i++)
-        strlist_push(arena, &entry.files, variant->targets.items[i].output);
+    for (size_t i = 0; i < declared->targets.count; i++)
+        strlist_push(arena, &entry.files, declared->targets.items[i].output);
     return entry;
 }
 

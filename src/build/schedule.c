@@ -68,10 +68,10 @@ static Step *add_target(Schedule *schedule, VariantPlan *variant, const TargetPl
     }
     for (size_t i = 0; i < target->compiles.count; i++) {
         const Compile *compile = &target->compiles.items[i];
-        Step *step = add_compile(schedule, variant, target, compile);
-        step_needs(link, step);
+        Step *compiled = add_compile(schedule, variant, target, compile);
+        step_needs(link, compiled);
         if (device_link && compile->source.language == LANGUAGE_CUDA)
-            step_needs(device_link, step);
+            step_needs(device_link, compiled);
     }
     return link;
 }

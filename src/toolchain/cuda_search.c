@@ -1,4 +1,5 @@
 // Where an nvcc can be: system folders, conda environments and pip's site-packages.
+#include "base/compiler_name.h"
 #include "base/path.h"
 #include "os/env.h"
 #include "os/folder.h"
@@ -19,10 +20,12 @@ static void add_program(Search *search, const char *path)
     const char *real = file_real_path(search->arena, path);
     if (!real)
         return;
+    // A wrapper with another name may go by the name that it was started under.
+    const char *nvcc = compiler_name(real) == NAMED_NVCC ? real : path;
     for (size_t i = 0; i < search->found.count; i++)
-        if (str_equal(search->found.items[i].nvcc, real))
+        if (str_equal(search->found.items[i].nvcc, nvcc))
             return;
-    VEC_PUSH(search->arena, &search->found, (CudaToolkit){.nvcc = real, .origin = search->origin});
+    VEC_PUSH(search->arena, &search->found, (CudaToolkit){.nvcc = nvcc, .origin = search->origin});
 }
 
 static void add_from_path(Search *search, const char *name)
