@@ -128,8 +128,10 @@ bool visit_enter(Visit *visit, const Member *newcomer)
         if (member_at(visit, visit->me)->id == newcomer->id)
             break;
     bool added = visit->me == count;
-    if (added)
+    if (added) {
         VEC_PUSH(&visit->arena, &visit->state.members, *newcomer);
+        member_at(visit, visit->me)->pool_count = 0; // any indices were those of a lost ledger
+    }
     member_at(visit, visit->me)->dormant = false;
     if (visit->ledger)
         clear_the_dead(visit);
