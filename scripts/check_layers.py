@@ -15,7 +15,7 @@ SYSTEM_FOLDERS = {"os", "preload"}
 PORTABLE_HEADER = re.compile(
     r"(assert|ctype|errno|float|inttypes|limits|math|setjmp|signal|std[a-z]+|string|time"
     r"|fnmatch|regex|strings"
-    r"|jansson|lz4|openssl/\w+|sanitizer/\w+|yaml|zstd)\.h"
+    r"|jansson|lz4|openssl/\w+|sanitizer/\w+|yaml|zlib|zstd)\.h"
 )
 PLATFORM_MACRO = re.compile(
     r"\b(_*(linux|unix|APPLE|MACH|ANDROID|CYGWIN|MINGW\d*|\w+BSD|GLIBC|x86_64|amd64|i386|aarch64"
@@ -36,7 +36,7 @@ def directive_fault(folder, directive, rest, rows):
             return f"tests for {macro[0]}; only src/os may depend on the platform"
     elif system := re.match(r"<(.*?)>", rest):
         if folder not in SYSTEM_FOLDERS and not PORTABLE_HEADER.fullmatch(system[1]):
-            return f"includes <{system[1]}>; system calls belong in src/os"
+            return f"includes <{system[1]}>; system calls belong in src/os, libraries in PORTABLE_HEADER"
     elif not (own := re.match(r'"(\w+)/[\w.]+"', rest)) or own[1] not in rows:
         return f'includes {rest}; name it as "FOLDER/FILE", with a folder from {TABLE}'
     elif own[1] != folder and rows[own[1]] >= rows[folder]:
