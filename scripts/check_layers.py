@@ -36,7 +36,8 @@ def directive_fault(folder, directive, rest, rows):
             return f"tests for {macro[0]}; only src/os may depend on the platform"
     elif system := re.match(r"<(.*?)>", rest):
         if folder not in SYSTEM_FOLDERS and not PORTABLE_HEADER.fullmatch(system[1]):
-            return f"includes <{system[1]}>; system calls belong in src/os, libraries in PORTABLE_HEADER"
+            advice = "system calls belong in src/os, and a new library in PORTABLE_HEADER"
+            return f"includes <{system[1]}>; {advice}"
     elif not (own := re.match(r'"(\w+)/[\w.]+"', rest)) or own[1] not in rows:
         return f'includes {rest}; name it as "FOLDER/FILE", with a folder from {TABLE}'
     elif own[1] != folder and rows[own[1]] >= rows[folder]:
