@@ -58,6 +58,9 @@ static void start_compile(Step *step)
     }
     if (!unit_redirect_outputs(unit))
         return;
+    // A killed driver leaves its assembly behind.
+    strlist_push(unit->arena, &unit->environment,
+                 str_concat(unit->arena, "TMPDIR=", step_scratch(step)));
     DepfileMode mode = gcc->command.depfile_mode;
     const char *own_depfile = path_join(unit->arena, step_scratch(step), "headers.d");
     const char *depfile = mode ? step->outputs.items[1].written : own_depfile;

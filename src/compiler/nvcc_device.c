@@ -175,7 +175,7 @@ static bool key_by_fingerprint(const Task *task, Key *key)
     return usable;
 }
 
-// Each line of this form names a kernel: __cudaRegisterEntry(__T1, (TYPE)f, NAME, (-1));
+// Each statement of this form names a kernel: __cudaRegisterEntry(__T1, (TYPE)f, NAME, THREADS);
 static bool ptx_has_kernels_of(Arena *arena, Bytes ptx, const char *stub)
 {
     Map entries = {0};

@@ -11,7 +11,9 @@
 
 enum {
     HASH_DIGITS = 8,
-    LOCAL_BINDING = 0
+    LOCAL_BINDING = 0,
+    GLOBAL_BINDING = 1,
+    OBJECT_TYPE = 1
 };
 
 // In nvcc's form, so that tools which know that form know ours.
@@ -131,9 +133,14 @@ static bool exports_name_with(Arena *arena, Bytes object, const char *id)
     ElfSymbols symbols = {0};
     if (!table || !elf_read_symbols(arena, &elf, table, &symbols, NULL))
         return true;
-    for (size_t i = 0; i < symbols.count; i++)
-        if (symbols.items[i].binding != LOCAL_BINDING && strstr(symbols.items[i].name, id))
+    // libcu++ keeps inline variables such as cuda::std::ignore in an anonymous namespace. Like all
+    // inline variables, they may be merged.
+    for (size_t i = 0; i < symbols.count; i++) {
+        const ElfSymbol *symbol = &symbols.items[i];
+        bool inline_variable = symbol->type == OBJECT_TYPE && symbol->binding != GLOBAL_BINDING;
+        if (symbol->binding != LOCAL_BINDING && !inline_variable && strstr(symbol->name, id))
             return true;
+    }
     return false;
 }
 

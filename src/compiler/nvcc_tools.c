@@ -75,9 +75,15 @@ static bool names_other_files(const NvccUnit *nvcc, const PlanLine *line)
     return false;
 }
 
-static bool same_words(Arena *arena, StrList a, StrList b)
+// nvcc gives -ftemplate-depth and its kin to the host compile alone, and they move no folder.
+static const char *folder_words(Arena *arena, const GccCommand *command)
 {
-    return str_equal(strlist_join(arena, a, "\n"), strlist_join(arena, b, "\n"));
+    StrList words = {0};
+    strlist_extend(arena, &words, command->search_folders);
+    for (size_t i = 0; i < command->probe_flags.count; i++)
+        if (!str_starts(command->probe_flags.items[i], "-f"))
+            strlist_push(arena, &words, command->probe_flags.items[i]);
+    return strlist_join(arena, words, "\n");
 }
 
 static const char *check_host_line(NvccUnit *nvcc, Task *task)
@@ -93,8 +99,7 @@ static const char *check_host_line(NvccUnit *nvcc, Task *task)
     // One probe and one list of folders serve all the lines.
     const Task *first = nvcc_find_task(nvcc, TOOL_PREPROCESS);
     bool alike = first && str_equal(words.items[0], first->line->words.items[0]) &&
-                 same_words(arena, task->host.probe_flags, first->host.probe_flags) &&
-                 same_words(arena, task->host.search_folders, first->host.search_folders);
+                 str_equal(folder_words(arena, &task->host), folder_words(arena, &first->host));
     bool reads_source =
         task->line->tool != TOOL_PREPROCESS || str_equal(task->host.source, nvcc->unit.source);
     return alike && reads_source ? NULL : "unknown-plan";

@@ -261,5 +261,20 @@ void store_forget(Store *store, Digest key)
 {
     EntryPath path;
     find_path(&path, store, "results", key);
+    Arena arena = {0};
+    Buffer file = {0};
+    Frames frames;
+    StoredResult result;
+    file_read(path.text, &file, NULL);
     remove_entry(store, path.text);
+    split_frames(buffer_bytes(&file), &frames);
+    for (size_t f = 0; f < frames.count; f++) {
+        bool sound = decode_result(&arena, frames.items[f], key, NULL, &result);
+        for (size_t i = 0; sound && i < result.outputs.count; i++) {
+            find_path(&path, store, "blobs", result.outputs.items[i].digest);
+            remove_entry(store, path.text);
+        }
+    }
+    buffer_free(&file);
+    arena_free(&arena);
 }

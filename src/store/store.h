@@ -35,6 +35,7 @@ bool store_find(Store *store, Arena *arena, Digest key, const Roots *roots, File
                 StoredResult *result);
 // Adds a result, and keeps the few newest others of that key.
 bool store_put(Store *store, Digest key, const Roots *roots, const StoredResult *result);
+// Removes the results and their outputs, which other keys may lead to as well.
 void store_forget(Store *store, Digest key);
 
 bool store_get_blob(Store *store, Digest digest, Buffer *content);
