@@ -4,15 +4,8 @@ import shutil
 
 import pytest
 
-from support.hip import OLLAMA_TARGETS, clang_command, code_objects, offload
+from support.hip import OLLAMA_TARGETS, RUNTIME, clang_command, code_objects, offload
 
-# HIP's own headers cost a second a pass. Most tests use these few lines in their place.
-RUNTIME = """
-    #define __global__ __attribute__((global))
-    #define __device__ __attribute__((device))
-    struct dim3 { unsigned x, y, z; dim3(unsigned n = 1) : x(n), y(1), z(1) {} };
-    extern "C" int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);
-"""
 KERNEL = """
     #include "runtime.h"
     #include <value.h>

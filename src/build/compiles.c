@@ -1,5 +1,6 @@
 // A target's compile commands. All that sources have in common is worked out once a language.
 #include "base/path.h"
+#include "build/rocm.h"
 #include "build/target.h"
 #include "os/env.h"
 #include "toolchain/nvcc_quoting.h"
@@ -29,6 +30,8 @@ static StrList default_flags(const TargetContext *context, bool optimise, bool p
 
 static void add_toolkit_headers(const TargetContext *context, StrList *command)
 {
+    if (context->variant->rocm)
+        rocm_add_host_flags(context, command);
     const CudaToolkit *toolkit = context->variant->toolkit;
     // CPATH is searched before system folders, and may name another toolkit.
     const char *option = env_get_changed(context->target->environment, "CPATH") ? "-I" : "-isystem";
@@ -180,6 +183,12 @@ static bool plan_compiler(const TargetContext *context, Language language,
     StrList *command = &context->own->compilers[language];
     if (!check_include_folders(context, language, error))
         return false;
+    if (language == LANGUAGE_CUDA && context->variant->rocm) {
+        bool optimise = !any_starts(context->target->compile[language].flags, "-O") &&
+                        !any_starts(context->target->cuda_host_flags, "-O");
+        return rocm_plan_compiler(context, default_flags(context, optimise, position_independent),
+                                  command, error);
+    }
     bool found = language == LANGUAGE_CUDA
                      ? nvcc_command(context, position_independent, command, error)
                      : host_command(context, language, position_independent, command, error);
@@ -188,6 +197,8 @@ static bool plan_compiler(const TargetContext *context, Language language,
 
 static bool check_cuda_source(const TargetContext *context, const Compile *compile, Error *error)
 {
+    if (context->variant->rocm)
+        return rocm_check_source(context, compile, error);
     char character = nvcc_unusable_character(compile->object);
     if (!character)
         character = nvcc_unusable_character(compile->source.path);
@@ -221,7 +232,8 @@ static StrList compile_arguments(Arena *arena, StrList common, const Compile *co
     arguments.items = ARENA_ARRAY(arena, const char *, arguments.capacity);
     memcpy((void *)arguments.items, (const void *)common.items,
            common.count * sizeof(const char *));
-    if (compile->source.language == LANGUAGE_CUDA && !str_ends(compile->source.path, ".cu"))
+    if (compile->source.language == LANGUAGE_CUDA && !str_ends(compile->source.path, ".cu") &&
+        !str_equal(common.items[common.count - 1], "hip"))
         STRLIST_ADD(arena, &arguments, "-x", "cu");
     STRLIST_ADD(arena, &arguments, "-c", target_safe_path(arena, compile->source.path), "-o",
                 compile->object);

@@ -1,5 +1,6 @@
 // The command that joins a program's or shared library's relocatable device code.
 #include "base/path.h"
+#include "build/rocm.h"
 #include "build/target.h"
 
 // Compile flags that the device link must have too.
@@ -75,7 +76,9 @@ bool target_plan_device_link(const TargetContext *context, const Libraries *libr
     Arena *arena = context->arena;
     const CudaToolkit *toolkit = context->variant->toolkit;
     TargetPlans parts = relocatable_parts(context);
-    if (!parts.count)
+    if (parts.count && context->variant->rocm)
+        rocm_plan_device_link(context, parts);
+    if (!parts.count || context->variant->rocm)
         return true;
 
     LinkRequest *link = ARENA_NEW(arena, LinkRequest);

@@ -1,5 +1,6 @@
 // The command that links a program or a shared library.
 #include "base/path.h"
+#include "build/rocm.h"
 #include "build/target.h"
 
 // Compile flags that only work if the link has them too.
@@ -117,7 +118,8 @@ bool target_plan_link(const TargetContext *context, StrList kind_flags, Error *e
     strlist_extend(arena, &link->arguments, paired_flags(arena, parts));
     strlist_extend(arena, &link->arguments, run_path_flags(context, &libraries));
     for (size_t i = 0; i < own->compiles.count; i++)
-        target_link_input(arena, link, own->compiles.items[i].object);
+        if (!rocm_object_is_joined(context, &own->compiles.items[i]))
+            target_link_input(arena, link, own->compiles.items[i].object);
     if (own->device_link)
         target_link_input(arena, link, own->device_link->output);
     for (size_t i = 0; i < parts.count; i++)

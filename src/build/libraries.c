@@ -1,5 +1,6 @@
 // The `link:` entries that reach a link, with the toolkit's libraries named by their full paths.
 #include "base/path.h"
+#include "build/rocm.h"
 #include "build/target.h"
 
 static bool refuse_missing(const TargetContext *context, Position at, const char *name,
@@ -50,6 +51,8 @@ static bool add_entry(const TargetContext *context, Word entry, Libraries *libra
     Arena *arena = context->arena;
     if (manifest_link_is_file(entry.text))
         return add_file(context, entry, libraries, error);
+    if (context->variant->rocm && rocm_is_own_library(entry.text))
+        return rocm_add_library(context, entry, libraries, error);
 
     CudaLibrary library = find_in_toolkit(context, entry.text);
     if (library.kind == CUDA_LIBRARY_MISSING)
@@ -124,6 +127,8 @@ bool target_find_libraries(const TargetContext *context, Libraries *libraries, E
             if (!add_entry(context, entries.items[j], libraries, error))
                 return false;
     }
+    if (context->variant->rocm)
+        return rocm_add_runtime(context, parts, libraries, error);
     if (!context->variant->toolkit)
         return true;
     add_inherited(context, libraries);

@@ -7,6 +7,7 @@
 #include "dist/index.h"
 #include "manifest/manifest.h"
 #include "toolchain/host.h"
+#include "toolchain/rocm.h"
 
 typedef struct Compile {
     Source source;
@@ -42,6 +43,8 @@ typedef struct VariantPlan {
 
     const CudaToolkit *toolkit; // or NULL
     ArchList archs;             // expanded
+    const RocmToolkit *rocm;    // or NULL
+    AmdTargets amd_archs;       // expanded
     const char *folder;         // in the work folder
     TargetPlan *targets;        // one for each of the variant's
     Tally tally;

@@ -102,6 +102,10 @@ DistVariant publish_describe(Arena *arena, const VariantPlan *variant)
         CudaVersion version = variant->toolkit->support.version;
         entry.toolkit = str_format(arena, "%u.%u", version.major, version.minor);
         entry.archs = arch_list_words(arena, &variant->archs);
+    } else if (variant->rocm) {
+        CudaVersion version = variant->rocm->support.version;
+        entry.toolkit = str_format(arena, "%u.%u", version.major, version.minor);
+        entry.archs = amd_list_words(arena, variant->amd_archs);
     }
     for (size_t i = 0; i < declared->targets.count; i++)
         strlist_push(arena, &entry.files, declared->targets.items[i].output);

@@ -1,6 +1,7 @@
 #include "build/schedule.h"
 
 #include "build/publish.h"
+#include "build/rocm.h"
 #include "build/work_folder.h"
 #include "compiler/compile.h"
 
@@ -37,6 +38,9 @@ static Step *add_compile(Schedule *schedule, VariantPlan *variant, const TargetP
         .from_manifest = true,
         .colour = schedule->options->colour,
     };
+    if (variant->rocm && compile->source.language == LANGUAGE_CUDA)
+        request.environment =
+            rocm_compile_environment(schedule->plan->arena, variant, target->target);
     Step *step = compile_add(schedule->engine, &request);
     count_step(schedule, variant);
     if (schedule->options->dry_run)

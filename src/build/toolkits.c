@@ -1,5 +1,6 @@
 // Which toolkit builds each GPU variant.
 #include "build/plan.h"
+#include "build/rocm.h"
 
 static bool wants_cuda(const VariantPlan *variant)
 {
@@ -104,5 +105,5 @@ bool plan_toolkits(Plan *plan, const Settings *settings, const char *journal, Er
         if (!assign(plan, variant, toolkits, error))
             return false;
     }
-    return true;
+    return rocm_plan_toolkits(plan, settings, journal, error);
 }

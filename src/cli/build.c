@@ -19,8 +19,9 @@ static void warn_of_missing_ptx(const Plan *plan)
 {
     for (size_t i = 0; i < plan->variants.count; i++) {
         const VariantPlan *variant = &plan->variants.items[i];
-        if (variant->state == VARIANT_PUBLISHED && tally_has_work(&variant->tally) &&
-            plan_uses_language(variant, LANGUAGE_CUDA) && !arch_list_has_ptx(&variant->archs))
+        if (variant->state == VARIANT_PUBLISHED && variant->toolkit &&
+            tally_has_work(&variant->tally) && plan_uses_language(variant, LANGUAGE_CUDA) &&
+            !arch_list_has_ptx(&variant->archs))
             terminal_say("%s has no PTX, so it won't run on later GPUs; to add some, put +PTX "
                          "after its highest plain architecture",
                          variant->variant->name);

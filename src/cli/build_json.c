@@ -70,7 +70,7 @@ static json_t *encode_variant(Arena *arena, const VariantPlan *variant, bool dry
         return object;
     }
     DistVariant entry = publish_describe(arena, variant);
-    if (variant->toolkit) {
+    if (entry.toolkit) {
         json_object_set_new(object, "toolkit", json_string(entry.toolkit));
         json_object_set_new(object, "archs", encode_list(entry.archs));
     }

@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/map.h"
+#include "gpu/amd_list.h"
 #include "gpu/arch_list.h"
 #include "gpu/cpu_features.h"
 
@@ -31,7 +32,7 @@ typedef enum Backend {
 typedef enum Language {
     LANGUAGE_C,
     LANGUAGE_CXX,
-    LANGUAGE_CUDA,
+    LANGUAGE_CUDA, // HIP, in a ROCm variant
     LANGUAGE_COUNT
 } Language;
 typedef enum TargetKind {
@@ -95,6 +96,7 @@ typedef struct Variant {
 
     ToolkitRequest toolkit; // unless the back end is the CPU
     ArchList archs;         // as written: see manifest_variant_archs
+    AmdList amd_archs;      // likewise, in a ROCm variant
     Words arch_words;       // where they were written
     CpuFeatures cpu;        // their flags are already in each target's settings
     StrList environment;    // NAME=VALUE, from the project and the variant
@@ -131,6 +133,10 @@ bool manifest_accepts_toolkit(const Variant *variant, CudaVersion version);
 bool manifest_variant_archs(Arena *arena, const Variant *variant, const CudaSupport *toolkit,
                             const CudaSupport *others, size_t other_count, ArchList *archs,
                             Error *error);
+// The same for a ROCm variant.
+bool manifest_variant_amd_archs(Arena *arena, const Variant *variant, const AmdSupport *toolchain,
+                                const AmdSupport *others, size_t other_count, AmdTargets *targets,
+                                Error *error);
 
 // Whether a `link:` entry is a file (absolute, or relative to the project), not a name for -l.
 bool manifest_link_is_file(const char *entry);

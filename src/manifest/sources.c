@@ -145,7 +145,13 @@ static bool add_source(const Finding *finding, const SourcePattern *pattern, con
         language = LANGUAGE_C;
     else if (str_among(ending, cxx_endings))
         language = LANGUAGE_CXX;
-    else if (!str_equal(ending, ".cu")) {
+    else if (str_equal(ending, ".hip") && finding->variant->backend != BACKEND_ROCM) {
+        manifest_error(finding->error, pattern->glob.at,
+                       "%s: %s is HIP, and the variant %s has no \"rocm:\"", finding->target->name,
+                       path, finding->variant->name);
+        return error_hint(finding->error, "list it under \"rocm: {sources: [...]}\", or give the "
+                                          "target \"only: [rocm]\"");
+    } else if (!str_equal(ending, ".cu") && !str_equal(ending, ".hip")) {
         manifest_error(finding->error, pattern->glob.at, "%s: %s is not C, C++ or CUDA",
                        finding->target->name, path);
         return error_hint(finding->error, "narrow the pattern, or list the file in \"exclude:\"");

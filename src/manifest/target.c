@@ -257,7 +257,7 @@ bool target_merge(Loader *loader, const Variant *variant, const TargetEntry *ent
     apply_all(&draft, rules.inherited, false);
     apply_all(&draft, rules.own, false);
     finish(&draft);
-    target->relocatable = variant->backend == BACKEND_CUDA &&
+    target->relocatable = (variant->backend == BACKEND_CUDA || variant->backend == BACKEND_ROCM) &&
                           (target->relocatable || arch_list_has_lto(&variant->archs));
 
     if (!target->sources.count && !variant->skip_reason) {

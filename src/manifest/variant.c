@@ -55,8 +55,6 @@ static const char *find_skip_reason(Loader *loader, const Node *map, const Varia
     if (!str_equal(variant->platform, loader->host))
         return str_format(loader->arena, "it is for %s, and this machine is %s", variant->platform,
                           loader->host);
-    if (variant->backend == BACKEND_ROCM)
-        return "ROCm is not supported yet";
     if (variant->backend == BACKEND_METAL)
         return "Metal is not supported yet";
     return node_find(map, "jetpack") ? "JetPack is not supported yet" : NULL;
@@ -156,6 +154,19 @@ static bool refuse_archs(const Variant *variant, size_t origin, const Error *cau
     return manifest_error(error, at, "%s: %s", variant->name, cause->message);
 }
 
+static bool read_amd_archs(Loader *loader, const char *text, Variant *variant)
+{
+    size_t fault = 0;
+    Error cause;
+    if (!amd_list_parse(loader->arena, text, &variant->amd_archs, &fault, &cause))
+        return refuse_archs(variant, fault, &cause, loader->error);
+    if (variant->amd_archs.entries.count || variant->amd_archs.native)
+        return true;
+    manifest_error(loader->error, variant->at, "%s doesn't say which GPUs it is for",
+                   variant->name);
+    return error_hint(loader->error, "add \"archs: gfx90a gfx1100\" or \"archs: native\"");
+}
+
 static bool read_archs(Loader *loader, Variant *variant)
 {
     Words words = variant->arch_words;
@@ -164,7 +175,7 @@ static bool read_archs(Loader *loader, Variant *variant)
                        variant->name);
         return error_hint(loader->error, "add \"cuda: any\", or a version such as \"cuda: 12\"");
     }
-    if (variant->backend != BACKEND_CUDA)
+    if (variant->backend != BACKEND_CUDA && variant->backend != BACKEND_ROCM)
         return true;
     if (words.count > MOST_ARCH_WORDS)
         return manifest_error(loader->error, words.items[MOST_ARCH_WORDS].at,
@@ -172,6 +183,8 @@ static bool read_archs(Loader *loader, Variant *variant)
     StrList texts = {0};
     for (size_t i = 0; i < words.count; i++)
         strlist_push(loader->arena, &texts, words.items[i].text);
+    if (variant->backend == BACKEND_ROCM)
+        return read_amd_archs(loader, strlist_join(loader->arena, texts, " "), variant);
     size_t fault = 0;
     Error cause;
     if (!arch_list_parse(loader->arena, &variant->archs, strlist_join(loader->arena, texts, " "), 0,
@@ -237,5 +250,16 @@ bool manifest_variant_archs(Arena *arena, const Variant *variant, const CudaSupp
     Error cause;
     return arch_list_expand(arena, &variant->archs, toolkit, others, other_count, archs, &fault,
                             &cause) ||
+           refuse_archs(variant, fault, &cause, error);
+}
+
+bool manifest_variant_amd_archs(Arena *arena, const Variant *variant, const AmdSupport *toolchain,
+                                const AmdSupport *others, size_t other_count, AmdTargets *targets,
+                                Error *error)
+{
+    size_t fault = 0;
+    Error cause;
+    return amd_list_expand(arena, &variant->amd_archs, toolchain, others, other_count, targets,
+                           &fault, &cause) ||
            refuse_archs(variant, fault, &cause, error);
 }

@@ -10,6 +10,13 @@ OLLAMA_TARGETS = [
     *("gfx900", "gfx940", "gfx941", "gfx942", "gfx1010", "gfx1012", "gfx1030", "gfx1100"),
     *("gfx1101", "gfx1102", "gfx906:xnack-", "gfx908:xnack-", "gfx90a:xnack+", "gfx90a:xnack-"),
 ]
+# HIP's own headers cost a second a pass. Most tests use these few lines in their place.
+RUNTIME = """
+    #define __global__ __attribute__((global))
+    #define __device__ __attribute__((device))
+    struct dim3 { unsigned x, y, z; dim3(unsigned n = 1) : x(n), y(1), z(1) {} };
+    extern "C" int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);
+"""
 BUNDLE_MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
 
 

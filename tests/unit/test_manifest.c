@@ -109,7 +109,7 @@ static void check_runners(void)
     assert_false(manifest_accepts_toolkit(variant("jetson"), (CudaVersion){13, 0}));
 
     assert_null(variant("v12")->skip_reason);
-    assert_string_equal(variant("amd")->skip_reason, "ROCm is not supported yet");
+    assert_null(variant("amd")->skip_reason);
     assert_string_equal(variant("jetson")->skip_reason,
                         "it is for linux-arm64, and this machine is linux-amd64");
 }
