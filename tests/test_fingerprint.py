@@ -126,7 +126,7 @@ def test_warnings_keep_their_true_lines(rebuilt, kernel):
 
 
 def test_the_host_compilers_warnings_about_a_kernel_keep_their_lines(archway, tree, nvcc):
-    kernel = "\n\n__global__ void k(int *p) { *p = 1; }\n"
+    kernel = "int a();\nint b();\n__global__ void k(int *p) { *p = 1; }\n"
     for text in (kernel, kernel + "int more();\n"):
         tree({"k.cu": text})
         result = archway(
@@ -143,3 +143,9 @@ def test_debug_information_keeps_a_kernels_line(archway, rebuilt, gdb):
     result = rebuilt(kernel, "int a();\nint b();\n" + kernel, "-g", output="k.o")
     assert result.events.levels() == ["fingerprint"]
     assert "Line 3 of" in archway.plain(gdb, "-batch", "-ex", "info line k", "k.o").stdout
+
+
+def test_a_stub_that_ends_with_a_kernel_is_matched_to_its_ptx(rebuilt):
+    text = "template <int A, int B> __global__ void k(int *p) { *p = A + B; }\n"
+    text += "void go(int *p) { k<1, 2><<<1, %d>>>(p); }\n"
+    assert rebuilt(text % 32, text % 64, output="k.o").events.levels() == ["fingerprint"]

@@ -5,7 +5,9 @@
 
 #include <stdint.h>
 
-enum { DIGEST_SIZE = 32 };
+enum {
+    DIGEST_SIZE = 32
+};
 
 typedef struct Digest {
     uint8_t bytes[DIGEST_SIZE];

@@ -6,7 +6,9 @@
 
 #include <stdint.h>
 
-enum { JOURNAL_VERSION = 1 };
+enum {
+    JOURNAL_VERSION = 1
+};
 
 typedef struct JournalEvent {
     const char *kind;    // as in StepIdentity

@@ -6,7 +6,13 @@
 
 #include <stdint.h>
 
-typedef enum FileType { FILE_ABSENT, FILE_REGULAR, FILE_FOLDER, FILE_LINK, FILE_SPECIAL } FileType;
+typedef enum FileType {
+    FILE_ABSENT,
+    FILE_REGULAR,
+    FILE_FOLDER,
+    FILE_LINK,
+    FILE_SPECIAL
+} FileType;
 
 // Changes whenever the file does. No program can set `changed_ns`.
 typedef struct FileStamp {

@@ -49,7 +49,7 @@ void process_catch_stop_signals(void);
 // The one that arrived, or 0.
 int process_stop_signal(void);
 // Ends this process by that signal, so that its parent sees why.
-void process_die_of(int signal);
+void process_die_of(int number);
 
 int process_own_id(void);
 // Has this folder removed if this process dies. It can name one folder; NULL withdraws it.
