@@ -8,7 +8,10 @@
 
 static bool finish_plan(const BuildOptions *options, Plan *plan, const char *journal, Error *error)
 {
-    if (!plan_toolkits(plan, options->settings, journal, error) || !plan_targets(plan, error) ||
+    plan->settings = options->settings;
+    if (!plan_platforms(plan, journal, error) ||
+        !plan_toolkits(plan, options->settings, journal, error) ||
+        !plan_cuda_hosts(plan, journal, error) || !plan_targets(plan, error) ||
         !publish_read_indexes(plan, error))
         return false;
     for (size_t i = 0; i < plan->variants.count; i++)

@@ -1,5 +1,6 @@
 // A target's compile commands. All that sources have in common is worked out once a language.
 #include "base/path.h"
+#include "build/platform.h"
 #include "build/rocm.h"
 #include "build/target.h"
 #include "os/env.h"
@@ -23,7 +24,7 @@ static StrList default_flags(const TargetContext *context, bool optimise, bool p
     StrList flags = {0};
     if (optimise)
         strlist_push(context->arena, &flags, DEFAULT_OPTIMISATION);
-    if (position_independent)
+    if (position_independent && !context->variant->platform->windows)
         strlist_push(context->arena, &flags, "-fPIC");
     return manifest_remove_flags(context->arena, flags, context->target->remove_flags);
 }
@@ -45,8 +46,7 @@ static bool host_command(const TargetContext *context, Language language, bool p
 {
     Arena *arena = context->arena;
     const CompileSettings *settings = &context->target->compile[language];
-    if (!plan_tool(context->plan, language == LANGUAGE_C ? HOST_CC : HOST_CXX,
-                   context->target->environment, command, error))
+    if (!target_tool(context, language == LANGUAGE_C ? HOST_CC : HOST_CXX, command, error))
         return false;
 
     bool optimise = !any_starts(settings->flags, "-O") && !any_starts(*command, "-O");
@@ -85,40 +85,18 @@ static void add_nvcc_includes(Arena *arena, StrList *command, Words folders)
         add_host_flags(arena, command, flags);
 }
 
-// The host compiler that the target's own flags choose, or NULL.
-static const char *chosen_host_compiler(StrList flags)
-{
-    const char *chosen = NULL;
-    for (size_t i = 0; i < flags.count; i++) {
-        const char *rest = str_after(flags.items[i], "-ccbin");
-        if (!rest)
-            rest = str_after(flags.items[i], "--compiler-bindir");
-        if (rest && *rest == '=')
-            chosen = rest + 1;
-        else if (rest && !*rest && i + 1 < flags.count)
-            chosen = flags.items[i + 1];
-    }
-    return chosen;
-}
-
 bool target_nvcc(const TargetContext *context, StrList *command, const char **host_compiler,
                  Error *error)
 {
     Arena *arena = context->arena;
-    StrList environment = {0}, host;
-    strlist_extend(arena, &environment, context->target->environment);
-    const char *chosen = chosen_host_compiler(context->target->compile[LANGUAGE_CUDA].flags);
-    if (chosen)
-        strlist_push(arena, &environment,
-                     str_concat(arena, "CUDAHOSTCXX=",
-                                file_is_folder(chosen) ? path_join(arena, chosen, "gcc") : chosen));
-    if (!plan_tool(context->plan, HOST_CUDA_CXX, environment, &host, error))
+    StrList host;
+    if (!target_tool(context, HOST_CUDA_CXX, &host, error))
         return false;
 
     *host_compiler = host.items[0];
     *command = (StrList){0};
-    STRLIST_ADD(arena, command, context->variant->toolkit->nvcc, "-ccbin",
-                chosen ? chosen : host.items[0]);
+    STRLIST_ADD(arena, command, context->variant->toolkit->nvcc, "-ccbin", host.items[0]);
+    strlist_extend(arena, command, target_nvcc_platform_flags(context));
     add_host_flags(arena, command, (StrList){.items = host.items + 1, .count = host.count - 1});
     return true;
 }
@@ -160,7 +138,7 @@ static bool nvcc_command(const TargetContext *context, bool position_independent
         strlist_push(arena, command,
                      str_concat(arena, "-D", nvcc_quote_define(arena, settings->defines.items[i])));
     add_nvcc_includes(arena, command, settings->include);
-    strlist_extend(arena, command, settings->flags);
+    nvcc_take_host_compiler(arena, settings->flags, command);
     return true;
 }
 
@@ -192,7 +170,8 @@ static bool plan_compiler(const TargetContext *context, Language language,
     bool found = language == LANGUAGE_CUDA
                      ? nvcc_command(context, position_independent, command, error)
                      : host_command(context, language, position_independent, command, error);
-    return found || error_prefix(error, "%s", context->variant->variant->name);
+    return (found && target_remove_flags(context, command, error)) ||
+           error_prefix(error, "%s", context->variant->variant->name);
 }
 
 static bool check_cuda_source(const TargetContext *context, const Compile *compile, Error *error)

@@ -1,5 +1,6 @@
 // The command that joins a program's or shared library's relocatable device code.
 #include "base/path.h"
+#include "build/platform.h"
 #include "build/rocm.h"
 #include "build/target.h"
 
@@ -96,5 +97,6 @@ bool target_plan_device_link(const TargetContext *context, const Libraries *libr
         strlist_push(arena, &link->arguments,
                      str_concat(arena, "-L", toolkit->library_folders.items[i]));
     context->own->device_link = link;
-    return true;
+    return target_remove_flags(context, &link->tool, error) &&
+           target_remove_link_flags(context, &link->arguments, error);
 }

@@ -1,7 +1,10 @@
 // The command that links a program or a shared library.
 #include "base/path.h"
+#include "build/driver_alias.h"
+#include "build/platform.h"
 #include "build/rocm.h"
 #include "build/target.h"
+#include "build/windows.h"
 
 // Compile flags that only work if the link has them too.
 static const char *const PAIRED_PREFIXES[] = {"-fopenmp",
@@ -75,7 +78,9 @@ static void add_needed_targets(const TargetContext *context, LinkRequest *link)
 {
     for (size_t i = 0; i < context->target->libraries.count; i++) {
         size_t index = context->target->libraries.items[i];
-        target_link_input(context->arena, link, context->variant->targets[index].file);
+        const TargetPlan *needed = &context->variant->targets[index];
+        target_link_input(context->arena, link,
+                          needed->link.import_library ? needed->link.import_library : needed->file);
         VEC_PUSH(context->arena, &context->own->link_needs, index);
     }
 }
@@ -89,6 +94,10 @@ static void add_toolkit_support(const TargetContext *context, const Libraries *l
     for (size_t i = 0; toolkit && i < toolkit->library_folders.count; i++)
         STRLIST_ADD(arena, arguments, "-L", toolkit->library_folders.items[i], "-Xlinker",
                     str_concat(arena, "-rpath-link=", toolkit->library_folders.items[i]));
+    const char *alias = driver_alias_folder(arena, toolkit);
+    if (alias)
+        STRLIST_ADD(arena, arguments, "-L", alias, "-Xlinker",
+                    str_concat(arena, "-rpath-link=", alias));
     if (!libraries->has_cxx_archive)
         return;
     STRLIST_ADD(arena, arguments, "-Wl,--push-state,--as-needed", "-lrt", "-lpthread", "-ldl");
@@ -110,13 +119,14 @@ bool target_plan_link(const TargetContext *context, StrList kind_flags, Error *e
     bool cxx = needs_cxx_runtime(parts);
     LinkRequest *link = &own->link;
     *link = target_link_request(context, LINK_HOST, own->file);
-    if (!plan_tool(context->plan, cxx ? HOST_CXX : HOST_CC, context->target->environment,
-                   &link->tool, error))
+    if (!target_tool(context, cxx ? HOST_CXX : HOST_CC, &link->tool, error))
         return error_prefix(error, "%s", context->variant->variant->name);
 
     strlist_extend(arena, &link->arguments, kind_flags);
     strlist_extend(arena, &link->arguments, paired_flags(arena, parts));
-    strlist_extend(arena, &link->arguments, run_path_flags(context, &libraries));
+    bool windows = context->variant->platform->windows;
+    strlist_extend(arena, &link->arguments,
+                   windows ? windows_link_flags(context) : run_path_flags(context, &libraries));
     for (size_t i = 0; i < own->compiles.count; i++)
         if (!rocm_object_is_joined(context, &own->compiles.items[i]))
             target_link_input(arena, link, own->compiles.items[i].object);
@@ -125,7 +135,9 @@ bool target_plan_link(const TargetContext *context, StrList kind_flags, Error *e
     for (size_t i = 0; i < parts.count; i++)
         strlist_extend(arena, &link->arguments, parts.items[i]->target->link_flags);
     add_needed_targets(context, link);
-    strlist_extend(arena, &link->arguments, libraries.host);
+    strlist_extend(arena, &link->arguments,
+                   windows ? windows_libraries(context, libraries.host) : libraries.host);
     add_toolkit_support(context, &libraries, cxx, &link->arguments);
-    return true;
+    return target_remove_flags(context, &link->tool, error) &&
+           target_remove_link_flags(context, &link->arguments, error);
 }

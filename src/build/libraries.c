@@ -64,8 +64,7 @@ static bool add_entry(const TargetContext *context, Word entry, Libraries *libra
     return true;
 }
 
-// The linker checks what needed shared libraries need in turn. The driver may not be installed,
-// so its stub has to stand in here too. And two CUDA run times in a process are one too many.
+// Two CUDA run times in a process are one too many.
 static void add_inherited(const TargetContext *context, Libraries *libraries)
 {
     Arena *arena = context->arena;
@@ -75,8 +74,7 @@ static void add_inherited(const TargetContext *context, Libraries *libraries)
         for (size_t j = 0; j < needed->link.count; j++) {
             const char *name = needed->link.items[j].text;
             CudaLibrary library = find_in_toolkit(context, name);
-            bool inherited = library.kind == CUDA_LIBRARY_STUB ||
-                             (library.kind == CUDA_LIBRARY_SHARED && str_equal(name, "cudart"));
+            bool inherited = library.kind == CUDA_LIBRARY_SHARED && str_equal(name, "cudart");
             if (inherited && !strlist_has(libraries->host, library.path))
                 add_toolkit_library(arena, libraries, library);
         }

@@ -70,19 +70,29 @@ bool plan_skip_or_fail(VariantPlan *variant, const char *reason, const char *hin
     return true;
 }
 
-bool plan_tool(Plan *plan, HostTool tool, StrList environment, StrList *command, Error *error)
+HostSearch plan_host_search(const Plan *plan, const VariantPlan *variant, StrList environment)
+{
+    return (HostSearch){variant->platform, plan->settings->toolchain_roots, environment};
+}
+
+bool plan_tool(Plan *plan, const VariantPlan *variant, HostTool tool, StrList environment,
+               StrList *command, Error *error)
 {
     Arena *arena = plan->arena;
-    const char *key = str_format(arena, "%d %s", tool, strlist_join(arena, environment, "\n"));
+    const char *key = str_format(arena, "%d %s %s", tool, variant->platform->name,
+                                 strlist_join(arena, environment, "\n"));
     StrList *found = map_get(&plan->tools, key);
     if (!found) {
         found = ARENA_NEW(arena, StrList);
-        if (!host_tool_find(arena, tool, environment, found, error))
+        HostSearch search = plan_host_search(plan, variant, environment);
+        if (!host_tool_find(arena, tool, &search, found, error))
             return false;
         map_put(arena, &plan->tools, key, found);
     }
     *command = (StrList){0};
     strlist_extend(arena, command, *found);
+    if (variant->sysroot && tool != HOST_AR)
+        strlist_push(arena, command, str_concat(arena, "--sysroot=", variant->sysroot));
     return true;
 }
 

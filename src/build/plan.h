@@ -41,6 +41,9 @@ typedef struct VariantPlan {
     const char *skip_reason;
     bool required; // named, or under --require-all
 
+    const Platform *platform;
+    const char *sysroot;        // absolute, or NULL
+    StrList *cuda_hosts;        // nvcc's host compiler for each target, or NULL: see target_tool
     const CudaToolkit *toolkit; // or NULL
     ArchList archs;             // expanded
     const RocmToolkit *rocm;    // or NULL
@@ -52,6 +55,7 @@ typedef struct VariantPlan {
 
 typedef struct Plan {
     Arena *arena;
+    const Settings *settings;
     Manifest manifest;
     const char *root; // the project's folder, absolute
     Roots roots;
@@ -66,12 +70,18 @@ typedef struct Plan {
 bool plan_load(Arena *arena, Plan *plan, Error *error);
 // Applies the names, the skip patterns and ARCHWAY_SKIP.
 bool plan_select(Plan *plan, StrList names, StrList skip, bool require_all, Error *error);
+// Gives each chosen variant its platform, or skips it for want of a cross compiler.
+bool plan_platforms(Plan *plan, const char *journal, Error *error);
 // Gives each chosen variant its toolkit and architectures, or skips it.
 bool plan_toolkits(Plan *plan, const Settings *settings, const char *journal, Error *error);
+// Gives each CUDA variant host compilers that pass a trial compile, or skips it.
+bool plan_cuda_hosts(Plan *plan, const char *journal, Error *error);
 // Works out every command of the chosen variants.
 bool plan_targets(Plan *plan, Error *error);
 
 // Skips the variant, or fails if it is required.
 bool plan_skip_or_fail(VariantPlan *variant, const char *reason, const char *hint, Error *error);
-bool plan_tool(Plan *plan, HostTool tool, StrList environment, StrList *command, Error *error);
+HostSearch plan_host_search(const Plan *plan, const VariantPlan *variant, StrList environment);
+bool plan_tool(Plan *plan, const VariantPlan *variant, HostTool tool, StrList environment,
+               StrList *command, Error *error);
 bool plan_uses_language(const VariantPlan *variant, Language language);

@@ -81,6 +81,11 @@ Step *publish_add(Engine *engine, const Plan *plan, const VariantPlan *variant)
         strlist_push(arena, &step->inputs, target->file);
         step_add_output(step, path_join(arena, DIST_FOLDER, target->target->output), NULL,
                         FORM_OPAQUE);
+        if (target->link.import_library) {
+            strlist_push(arena, &step->inputs, target->link.import_library);
+            step_add_output(step, path_join(arena, DIST_FOLDER, target->target->import_library),
+                            NULL, FORM_OPAQUE);
+        }
     }
     step->variant = variant->variant->name;
     step->remembered = true;
@@ -107,8 +112,10 @@ DistVariant publish_describe(Arena *arena, const VariantPlan *variant)
         entry.toolkit = str_format(arena, "%u.%u", version.major, version.minor);
         entry.archs = amd_list_words(arena, variant->amd_archs);
     }
-    for (size_t i = 0; i < declared->targets.count; i++)
-        strlist_push(arena, &entry.files, declared->targets.items[i].output);
+    for (size_t i = 0; i < declared->targets.count; i++) // a missing import library ends the list
+        STRLIST_ADD(arena, &entry.files, declared->targets.items[i].output,
+                    declared->targets.items[i].import_library);
+    entry.jetpack = declared->jetpack;
     return entry;
 }
 

@@ -1,4 +1,5 @@
 // `kind: static`
+#include "build/platform.h"
 #include "build/target.h"
 
 bool target_plan_static(const TargetContext *context, Error *error)
@@ -11,5 +12,5 @@ bool target_plan_static(const TargetContext *context, Error *error)
     own->link = target_link_request(context, LINK_ARCHIVE, own->file);
     for (size_t i = 0; i < own->compiles.count; i++)
         target_link_input(context->arena, &own->link, own->compiles.items[i].object);
-    return plan_tool(context->plan, HOST_AR, context->target->environment, &own->link.tool, error);
+    return target_tool(context, HOST_AR, &own->link.tool, error);
 }

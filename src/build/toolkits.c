@@ -1,6 +1,7 @@
 // Which toolkit builds each GPU variant.
 #include "build/plan.h"
 #include "build/rocm.h"
+#include "toolchain/probe.h"
 
 static bool wants_cuda(const VariantPlan *variant)
 {
@@ -11,10 +12,7 @@ static bool wants_cuda(const VariantPlan *variant)
 static void probe_all(Plan *plan, CudaToolkits toolkits, const char *host_compiler,
                       const Settings *settings, const char *journal)
 {
-    Settings quiet = *settings;
-    quiet.verify_rate = 0;
-    EngineOptions options = {.settings = &quiet, .journal_path = journal, .keep_going = true};
-    Engine *engine = engine_new(&options);
+    Engine *engine = probe_engine_new(plan->arena, settings, journal);
     for (size_t i = 0; i < toolkits.count; i++)
         cuda_probe_add(engine, plan->arena, &toolkits.items[i], host_compiler);
     engine_run(engine);
@@ -59,6 +57,33 @@ static const char *explain_absence(Arena *arena, CudaToolkits toolkits, const Va
                       strlist_join(arena, remarks, ""));
 }
 
+// Jetsons have libraries of their own until JetPack 7, which shares those of ARM servers.
+static const char *target_of(const VariantPlan *variant)
+{
+    unsigned jetpack = variant->variant->jetpack;
+    if (jetpack == 5 || jetpack == 6)
+        return "aarch64-linux";
+    return platform_is_cross(variant->platform) ? variant->platform->cuda_target : NULL;
+}
+
+static CudaToolkits for_platform(Arena *arena, CudaToolkits toolkits, const VariantPlan *variant)
+{
+    const char *target = target_of(variant);
+    if (!target)
+        return toolkits;
+    CudaToolkits aimed = {0};
+    for (size_t i = 0; i < toolkits.count; i++) {
+        CudaToolkit toolkit = toolkits.items[i];
+        if (!toolkit.problem && !cuda_aim(arena, &toolkit, target) &&
+            manifest_accepts_toolkit(variant->variant, toolkit.support.version))
+            toolkit.problem =
+                str_format(arena, "it has no targets/%s, with the headers and libraries for %s",
+                           target, variant->variant->jetpack ? "JetPack" : variant->platform->name);
+        VEC_PUSH(arena, &aimed, toolkit);
+    }
+    return aimed;
+}
+
 static bool assign(Plan *plan, VariantPlan *variant, CudaToolkits toolkits, Error *error)
 {
     Arena *arena = plan->arena;
@@ -85,7 +110,11 @@ static bool find_cuda(Plan *plan, const VariantPlan *variant, const Settings *se
     if (!toolkits->count)
         return true;
     StrList host;
-    if (!plan_tool(plan, HOST_CUDA_CXX, variant->variant->environment, &host, error))
+    // The answers are about this machine, whatever the variant is for.
+    VariantPlan native = {.platform = platform_of_this_machine()};
+    StrList environment =
+        variant->platform == native.platform ? variant->variant->environment : (StrList){0};
+    if (!plan_tool(plan, &native, HOST_CUDA_CXX, environment, &host, error))
         return error_prefix(error, "%s", variant->variant->name);
     probe_all(plan, *toolkits, host.items[0], settings, journal);
     return !process_stop_signal() || error_set(error, "interrupted");
@@ -102,7 +131,7 @@ bool plan_toolkits(Plan *plan, const Settings *settings, const char *journal, Er
         if (!searched && !find_cuda(plan, variant, settings, journal, &toolkits, error))
             return false;
         searched = true;
-        if (!assign(plan, variant, toolkits, error))
+        if (!assign(plan, variant, for_platform(plan->arena, toolkits, variant), error))
             return false;
     }
     return rocm_plan_toolkits(plan, settings, journal, error);

@@ -1,6 +1,7 @@
 #include "build/work_folder.h"
 
 #include "base/path.h"
+#include "build/driver_alias.h"
 #include "os/folder.h"
 #include "os/terminal.h"
 
@@ -102,7 +103,8 @@ static bool arrange_variant(Arena *arena, const VariantPlan *variant, Error *err
         if (!make_target_folders(arena, &variant->targets[i], error))
             return false;
     }
-    return remove_others(arena, path_join(arena, variant->folder, "targets"), folders, error);
+    return driver_alias_make(arena, variant->toolkit, error) &&
+           remove_others(arena, path_join(arena, variant->folder, "targets"), folders, error);
 }
 
 bool work_folder_arrange(const Plan *plan, Error *error)

@@ -1,6 +1,9 @@
 // archway COMPILER ARG...
+#include "base/interception.h"
 #include "cli/cli.h"
 #include "compiler/compile.h"
+#include "format/flag_filter.h"
+#include "format/quoting.h"
 #include "os/env.h"
 #include "os/terminal.h"
 
@@ -57,6 +60,28 @@ static int compile(const Settings *settings, StrList arguments)
     return ending.status;
 }
 
+static bool remove_flags(Arena *arena, StrList *arguments, Error *error)
+{
+    static const char *const VARIABLES[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
+                                            "HIPCC_COMPILE_FLAGS_APPEND", "HIPCC_LINK_FLAGS_APPEND",
+                                            NULL};
+    const char *patterns = env_get(REMOVE_FLAGS_VARIABLE);
+    Settings settings;
+    if (!patterns)
+        return true;
+    if (!settings_load(arena, &settings, error))
+        return false;
+    FlagFilter filter = {split_response_file(arena, patterns), settings.cache};
+    for (const char *const *name = VARIABLES; *name; name++) {
+        const char *text = env_get(*name);
+        if (text && !flag_filter_text(arena, &filter, &text, error))
+            return false;
+        if (text != env_get(*name))
+            env_set(*name, text);
+    }
+    return flag_filter_command(arena, &filter, arguments, error);
+}
+
 int launcher_main(Arena *arena, StrList arguments)
 {
     const char *compiler = compiler_find(arena, arguments.items[0], env_get("PATH"));
@@ -66,10 +91,12 @@ int launcher_main(Arena *arena, StrList arguments)
         return EXIT_NOT_FOUND;
     }
     arguments.items[0] = compiler;
+    Error error;
+    if (!remove_flags(arena, &arguments, &error))
+        return cli_fail(&error);
     if (env_get(INSIDE_VARIABLE) || compile_is_query(arguments))
         return become_compiler(arena, arguments);
     Settings settings;
-    Error error;
     if (!settings_load(arena, &settings, &error))
         return cli_fail(&error);
     return settings.disabled ? become_compiler(arena, arguments) : compile(&settings, arguments);

@@ -16,7 +16,7 @@ static const char *const KIND_NAMES[] = {
     [LINK_HOST] = "link", [LINK_DEVICE] = "device-link", [LINK_ARCHIVE] = "archive"};
 
 static StrList command_for(Arena *arena, const LinkRequest *request, StrList arguments,
-                           const char *output)
+                           const char *output, const char *import_library)
 {
     StrList command = {0};
     strlist_extend(arena, &command, request->tool);
@@ -24,6 +24,9 @@ static StrList command_for(Arena *arena, const LinkRequest *request, StrList arg
     if (request->kind == LINK_ARCHIVE)
         STRLIST_ADD(arena, &command, "qcsD", output);
     strlist_extend(arena, &command, arguments);
+    if (import_library)
+        STRLIST_ADD(arena, &command, "-Xlinker",
+                    str_concat(arena, "--out-implib=", import_library));
     if (request->kind != LINK_ARCHIVE)
         STRLIST_ADD(arena, &command, "-o", output);
     return command;
@@ -31,7 +34,8 @@ static StrList command_for(Arena *arena, const LinkRequest *request, StrList arg
 
 StrList link_command(Arena *arena, const LinkRequest *request)
 {
-    return command_for(arena, request, request->arguments, request->output);
+    return command_for(arena, request, request->arguments, request->output,
+                       request->import_library);
 }
 
 void link_key_variables(Step *step, const char *const *names)
@@ -117,7 +121,8 @@ void link_set_command(Step *step, StrList more)
         strlist_push(arena, &arguments, str_concat(arena, "@", path));
     }
     step->command.arguments =
-        command_for(arena, &link->request, arguments, step->outputs.items[0].written);
+        command_for(arena, &link->request, arguments, step->outputs.items[0].written,
+                    link->request.import_library ? step->outputs.items[1].written : NULL);
     strlist_extend(arena, &step->command.arguments, more);
     step->command.environment = tool_environment(step);
 }
@@ -170,6 +175,8 @@ static void prepare(Step *step)
     key_add_list(&step->key, "tool", request->tool);
     key_add_list(&step->key, "environment", request->environment);
     key_add(&step->key, "output", path_name(request->output));
+    if (request->import_library)
+        key_add(&step->key, "import library", path_name(request->import_library));
     key_arguments(step, request);
     strlist_push(arena, &step->inputs, request->tool.items[0]);
     strlist_extend(arena, &step->inputs, request->inputs);
@@ -187,8 +194,9 @@ static void start(Step *step)
     if (!link->scratch)
         return;
     // The name is kept because some linkers write it into the file.
-    step->outputs.items[0].written =
-        path_join(step_arena(step), link->scratch, path_name(link->request.output));
+    for (size_t i = 0; i < step->outputs.count; i++)
+        step->outputs.items[i].written =
+            path_join(step_arena(step), link->scratch, path_name(step->outputs.items[i].path));
 
     if (link->request.kind == LINK_HOST)
         link_host_start(step);
@@ -212,5 +220,7 @@ Step *link_add(Engine *engine, const LinkRequest *request)
     step->prepare = prepare;
     step->missed = start;
     step_add_output(step, request->output, NULL, FORM_OPAQUE);
+    if (request->import_library)
+        step_add_output(step, request->import_library, NULL, FORM_OPAQUE);
     return step;
 }

@@ -18,7 +18,8 @@ typedef struct LinkRequest {
     StrList inputs;    // the arguments that other steps make, in the same order. Their folders
                        // don't reach the key, so equal links of two variants are one
     const char *output;
-    StrList environment; // changes, as in Command
+    const char *import_library; // a second output, for a DLL; or NULL
+    StrList environment;        // changes, as in Command
     const Roots *roots;
     const char *variant; // for display, or NULL
 

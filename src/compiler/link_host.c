@@ -36,7 +36,15 @@ void link_host_prepare(Step *step)
 {
     const Link *link = step->context;
     link_key_variables(step, VARIABLES);
-    link_key_program(step, linker_name(step_arena(step), &link->request));
+    Arena *arena = step_arena(step);
+    const char *linker = linker_name(arena, &link->request);
+    link_key_program(step, linker);
+    // clang looks for another platform's linker under that platform's name.
+    for (size_t i = 0; i < link->request.tool.count; i++) {
+        const char *triple = str_after(link->request.tool.items[i], "--target=");
+        if (triple)
+            link_key_program(step, str_format(arena, "%s-%s", triple, linker));
+    }
 }
 
 // The driver with its flags, which can choose another linker or other folders.

@@ -60,6 +60,7 @@ static bool read_variants(Arena *arena, const json_t *array, DistIndex *index)
         DistVariant variant = {.name = read_text(arena, object, "name"),
                                .backend = read_text(arena, object, "backend"),
                                .toolkit = read_text(arena, object, "toolkit")};
+        variant.jetpack = (unsigned)json_integer_value(json_object_get(object, "jetpack"));
         if (!variant.name || !variant.backend || !read_list(arena, object, "cpu", &variant.cpu) ||
             !read_list(arena, object, "archs", &variant.archs) ||
             !read_list(arena, object, "files", &variant.files) ||
@@ -120,9 +121,10 @@ static json_t *encode_variant(Arena *arena, const char *platform, const DistVari
     for (size_t i = 0; i < variant->files.count; i++)
         strlist_push(arena, &files, path_relative(arena, platform, variant->files.items[i]));
     return json_pack(
-        "{s:s, s:s, s:o, s:s*, s:o*, s:o}", "name", variant->name, "backend", variant->backend,
-        "cpu", encode_list(variant->cpu), "toolkit", variant->toolkit, "archs",
-        variant->toolkit ? encode_list(variant->archs) : NULL, "files", encode_list(files));
+        "{s:s, s:s, s:o, s:s*, s:o*, s:o*, s:o}", "name", variant->name, "backend",
+        variant->backend, "cpu", encode_list(variant->cpu), "toolkit", variant->toolkit, "archs",
+        variant->toolkit ? encode_list(variant->archs) : NULL, "jetpack",
+        variant->jetpack ? json_integer(variant->jetpack) : NULL, "files", encode_list(files));
 }
 
 bool dist_index_write(Arena *arena, const char *dist, const DistIndex *index, Error *error)

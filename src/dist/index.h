@@ -16,6 +16,7 @@ typedef struct DistVariant {
     StrList cpu;         // the instruction sets that it needs
     const char *toolkit; // "12.4", or NULL
     StrList archs;       // as `archs:` spells them
+    unsigned jetpack;    // the JetPack release that it needs, or 0
     StrList files;       // normalised, under dist/: "linux-amd64/cpu/runner"
 } DistVariant;
 

@@ -1,6 +1,7 @@
 #include "manifest/flags.h"
 
-#include <fnmatch.h>
+#include "format/flag_filter.h"
+
 #include <string.h>
 
 // Options of nvcc without their dashes, since it takes most with one or two.
@@ -38,7 +39,6 @@ static const char *const device_options[] = {"use_fast_math",
 // Options whose value is a list of other flags, joined by '=' or as the next argument.
 static const char *const forwarding_options[] = {
     "Xcompiler", "compiler-options", "Xlinker", "linker-options", "Xptxas", "ptxas-options", NULL};
-static const char *const forwarding_prefixes[] = {"-Wl,", "-Wa,", "-Wp,", NULL};
 
 static bool is_option(const char *flag, const char *const *options)
 {
@@ -117,55 +117,7 @@ bool flags_check_commas(const Node *list, Error *error)
     return true;
 }
 
-static bool is_unwanted(const char *flag, StrList patterns)
-{
-    for (size_t i = 0; i < patterns.count; i++)
-        if (str_equal(patterns.items[i], flag) || fnmatch(patterns.items[i], flag, 0) == 0)
-            return true;
-    return false;
-}
-
-// A comma-separated list without its unwanted flags, or NULL when none is left.
-static const char *filter_list(Arena *arena, const char *list, StrList patterns)
-{
-    StrList all = str_split(arena, list, ",");
-    StrList kept = {0};
-    for (size_t i = 0; i < all.count; i++)
-        if (!is_unwanted(all.items[i], patterns))
-            strlist_push(arena, &kept, all.items[i]);
-    if (kept.count == all.count)
-        return list;
-    return kept.count ? strlist_join(arena, kept, ",") : NULL;
-}
-
-// Where the list starts in a flag that carries one, or 0.
-static size_t list_start(const char *flag)
-{
-    if (str_starts_any(flag, forwarding_prefixes))
-        return strlen(forwarding_prefixes[0]);
-    return is_option(flag, forwarding_options) && strchr(flag, '=') ? strcspn(flag, "=") + 1 : 0;
-}
-
 StrList manifest_remove_flags(Arena *arena, StrList flags, StrList patterns)
 {
-    if (!patterns.count)
-        return flags;
-    StrList kept = {0};
-    for (size_t i = 0; i < flags.count; i++) {
-        const char *flag = flags.items[i];
-        size_t start = list_start(flag);
-        bool wanted = !is_unwanted(flag, patterns);
-        if (start) {
-            const char *list = filter_list(arena, flag + start, patterns);
-            if (wanted && list)
-                strlist_push(arena, &kept, str_concat(arena, str_slice(arena, flag, start), list));
-        } else if (is_option(flag, forwarding_options) && i + 1 < flags.count) {
-            const char *list = filter_list(arena, flags.items[++i], patterns);
-            if (wanted && list)
-                STRLIST_ADD(arena, &kept, flag, list);
-        } else if (wanted) {
-            strlist_push(arena, &kept, flag);
-        }
-    }
-    return kept;
+    return flag_filter_words(arena, flags, patterns);
 }

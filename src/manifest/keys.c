@@ -32,6 +32,7 @@ static const Key keys[] = {
     {"only", FIELD_STRUCTURE, OWNER_TARGET, PLACE_TOP, "directly in a target"},
     {"platform", FIELD_STRUCTURE, OWNER_VARIANT, PLACE_TOP, "directly in a variant"},
     {"jetpack", FIELD_STRUCTURE, OWNER_VARIANT, PLACE_TOP, "directly in a variant"},
+    {"sysroot", FIELD_STRUCTURE, OWNER_VARIANT, PLACE_TOP, "directly in a variant"},
     {"version", FIELD_TOOLKIT, OWNER_VARIANT, PLACE_DEVICE, at_top},
     {"archs", FIELD_ARCHS, OWNER_VARIANT, WHOLE, in_variant},
     {"cpu", FIELD_CPU, OWNER_VARIANT, OUTER, further_out},

@@ -61,6 +61,7 @@ typedef struct Target {
     TargetKind kind;
     const char *output; // normalised, under dist/: "linux-amd64/cpu/libkernels.so"
     Position output_at;
+    const char *import_library; // beside a Windows DLL: ".../libkernels.dll.a". Otherwise NULL
 
     VEC(SourcePattern) sources; // see manifest_sources
     Words exclude;
@@ -93,6 +94,8 @@ typedef struct Variant {
     const char *platform;    // "linux-amd64"
     const char *folder;      // under dist/: "linux-amd64/cpu"
     const char *skip_reason; // why this host can't build it whatever is installed, or NULL
+    unsigned jetpack;        // its JetPack release, or 0
+    Word sysroot;            // the text is NULL when there is none
 
     ToolkitRequest toolkit; // unless the back end is the CPU
     ArchList archs;         // as written: see manifest_variant_archs

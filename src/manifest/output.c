@@ -19,14 +19,27 @@ static const char *usual_name(Arena *arena, const Variant *variant, const Target
     return str_format(arena, "lib%s.%s", target->name, str_equal(os, "darwin") ? "dylib" : "so");
 }
 
+// The name that -lkernels finds for kernels.dll or libkernels.dll.
+static const char *import_library(Arena *arena, const char *dll)
+{
+    const char *stem = path_without_extension(arena, path_name(dll));
+    return path_join(arena, path_folder(arena, dll),
+                     str_format(arena, "%s%s.dll.a", str_starts(stem, "lib") ? "" : "lib", stem));
+}
+
 bool output_place(Loader *loader, const Variant *variant, Word written, Target *target)
 {
     Arena *arena = loader->arena;
     const char *path = path_join(arena, variant->folder, written.text);
     if (str_among(path_name(path), (const char *const[]){"", ".", "..", NULL}))
         path = path_join(arena, path, usual_name(arena, variant, target));
+    // MinGW's linker would add ".exe" to a name with no extension.
+    if (str_equal(platform_os(variant->platform), "windows") && !strchr(path_name(path), '.'))
+        path = str_concat(arena, path, path_extension(usual_name(arena, variant, target)));
     target->output = path_normalise(arena, path);
     target->output_at = written.at;
+    if (target->kind == TARGET_SHARED && str_equal(platform_os(variant->platform), "windows"))
+        target->import_library = import_library(arena, target->output);
     if (path_is_absolute(target->output) || path_inside(target->output, "..")) {
         manifest_error(loader->error, written.at, "\"%s\" leaves dist/", written.text);
         return error_hint(loader->error, "write a path from dist/%s, such as bin/%s",

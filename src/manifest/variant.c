@@ -1,6 +1,7 @@
 #include "manifest/variant.h"
 
 #include "base/path.h"
+#include "manifest/machine.h"
 #include "manifest/selector.h"
 #include "manifest/target.h"
 #include "manifest/values.h"
@@ -32,45 +33,14 @@ static bool read_backend(Loader *loader, const Node *map, Variant *variant)
     return true;
 }
 
-static bool read_platform(Loader *loader, const Node *map, Variant *variant)
-{
-    static const char *const usual[] = {"linux-amd64", "linux-arm64", "windows-amd64",
-                                        "darwin-arm64", NULL};
-    const Node *node = node_find(map, "platform");
-    variant->platform = loader->host;
-    if (!node)
-        return true;
-    Word word;
-    if (!value_text(node, "platform", &word, loader->error))
-        return false;
-    variant->platform = platform_parse(loader->arena, word.text);
-    if (variant->platform)
-        return true;
-    manifest_error(loader->error, word.at, "unknown platform \"%s\"", word.text);
-    return value_suggest(loader->arena, word.text, usual, loader->error);
-}
-
-static const char *find_skip_reason(Loader *loader, const Node *map, const Variant *variant)
-{
-    if (!str_equal(variant->platform, loader->host))
-        return str_format(loader->arena, "it is for %s, and this machine is %s", variant->platform,
-                          loader->host);
-    if (variant->backend == BACKEND_METAL)
-        return "Metal is not supported yet";
-    return node_find(map, "jetpack") ? "JetPack is not supported yet" : NULL;
-}
-
 bool variant_declare(Loader *loader, const Node *key, const Node *map, Variant *variant)
 {
     *variant = (Variant){.name = key->text, .at = key->at};
-    const Node *jetpack = node_find(map, "jetpack");
     if (!word_check_name((Word){key->text, key->at}, "variant", loader->error) ||
         !value_is_map(map, key->text, loader->error) || !read_backend(loader, map, variant) ||
-        !read_platform(loader, map, variant) ||
-        (jetpack && !value_text(jetpack, "jetpack", &(Word){0}, loader->error)))
+        !machine_read(loader, map, variant))
         return false;
     variant->folder = path_join(loader->arena, variant->platform, variant->name);
-    variant->skip_reason = find_skip_reason(loader, map, variant);
     return true;
 }
 
@@ -121,7 +91,7 @@ static bool add_cpu_feature(Loader *loader, Word word, bool platform_given, Vari
                              loader->error);
     }
     const char *cpu = platform_cpu(variant->platform);
-    if (!platform_given)
+    if (!platform_given && !variant->jetpack)
         cpu = variant->cpu.count ? variant->cpu.items[0]->cpu : feature->cpu;
     if (!str_equal(feature->cpu, cpu)) {
         manifest_error(loader->error, word.at, "%s is an %s feature, and %s is for %s",
@@ -129,7 +99,7 @@ static bool add_cpu_feature(Loader *loader, Word word, bool platform_given, Vari
         return error_hint(loader->error, "remove it, or put it under \"when: {%s: {cpu: ...}}\"",
                           feature->cpu);
     }
-    if (!variant->skip_reason && !str_equal(cpu, platform_cpu(loader->host)))
+    if (!variant->skip_reason && !str_equal(cpu, platform_cpu(variant->platform)))
         variant->skip_reason = str_format(loader->arena, "%s needs %s, and this machine is %s",
                                           feature->name, cpu, loader->host);
     for (size_t i = 0; i < variant->cpu.count; i++)
@@ -232,7 +202,7 @@ bool variant_finish(Loader *loader, Rules rules, bool platform_given, Variant *v
             return false;
     }
     assignments_keep_last(&variant->environment);
-    return read_archs(loader, variant);
+    return machine_check_toolkit(variant, loader->error) && read_archs(loader, variant);
 }
 
 bool manifest_accepts_toolkit(const Variant *variant, CudaVersion version)

@@ -122,7 +122,7 @@ static bool should_redirect(char **arguments, char **environment)
     return variable(environment, LAUNCHER_VARIABLE "=") &&
            !variable(environment, "ARCHWAY_INSIDE=") &&
            !variable(environment, "_NVVM_BRANCH_=") && // a pass of an nvcc that wasn't reached
-           !is_probe(arguments);
+           (!is_probe(arguments) || variable(environment, REMOVE_FLAGS_VARIABLE "="));
 }
 
 // Returns only if the launcher is gone, and the compiler then runs as it is.
@@ -137,7 +137,17 @@ static void become_launcher(const char *compiler, char **arguments, char **envir
     for (size_t i = 0; i <= count; i++)
         command[i + 2] = arguments[i];
     withdraw(environment);
-    execve(command[0], (char *const *)command, environment);
+
+    // A probe comes only to lose its unwanted flags, and then runs as it is.
+    for (count = 0; environment[count];)
+        count++;
+    const char **variables = __builtin_alloca((count + 2) * sizeof *variables);
+    for (size_t i = 0; i < count; i++)
+        variables[i] = environment[i];
+    bool probe = variable(environment, REMOVE_FLAGS_VARIABLE "=") && is_probe(arguments);
+    variables[count] = probe ? "ARCHWAY_INSIDE=1" : NULL;
+    variables[count + 1] = NULL;
+    execve(command[0], (char *const *)command, (char *const *)variables);
 }
 
 static void redirect_compiler(char **arguments, char **environment)

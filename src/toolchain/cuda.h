@@ -16,6 +16,7 @@ typedef struct CudaToolkit {
     StrList include_folders; // these three have only folders that exist
     StrList library_folders;
     StrList stub_folders;
+    const char *target; // for -target-dir, or NULL: see cuda_aim
 } CudaToolkit;
 
 typedef VEC(CudaToolkit) CudaToolkits;
@@ -27,6 +28,11 @@ CudaToolkits cuda_search(Arena *arena, StrList roots);
 // Adds a cached step that fills in the rest of `toolkit`. nvcc won't describe itself without a
 // `host_compiler`.
 void cuda_probe_add(Engine *engine, Arena *arena, CudaToolkit *toolkit, const char *host_compiler);
+
+// The platforms that it has headers for under targets/, such as "sbsa-linux". pip's has none.
+StrList cuda_targets(Arena *arena, const CudaToolkit *toolkit);
+// Changes its folders to those of one of them. False if it lacks that one.
+bool cuda_aim(Arena *arena, CudaToolkit *toolkit, const char *target);
 
 // The architectures of this machine's GPUs. Starts a process each time, as cards come and go.
 CudaArchs cuda_native_archs(Arena *arena, const CudaToolkit *toolkit);

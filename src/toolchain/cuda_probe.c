@@ -5,6 +5,7 @@
 #include "format/quoting.h"
 #include "os/file.h"
 #include "toolchain/cuda.h"
+#include "toolchain/probe.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,22 +21,11 @@ typedef struct Probe {
 static const char *const PROFILE_VARIABLES[] = {
     "#$ _HERE_=", "#$ TOP=", "#$ INCLUDES=", "#$ SYSTEM_INCLUDES=", "#$ LIBRARIES=", NULL};
 
-// The rest of the last line that starts with `prefix`, or "".
-static const char *line_after(Arena *arena, Bytes text, const char *prefix)
-{
-    const char *value = "";
-    size_t length = strlen(prefix);
-    for (Bytes line; bytes_next_line(&text, &line);)
-        if (line.size >= length && memcmp(line.data, prefix, length) == 0)
-            value = str_slice(arena, line.data + length, line.size - length);
-    return value;
-}
-
 static void describe(Step *step, const Probe *probe)
 {
     Arena *arena = step_arena(step);
     Buffer *answer = &step->result.output;
-    const char *banner = line_after(arena, buffer_bytes(&probe->version->result.output),
+    const char *banner = probe_line(arena, buffer_bytes(&probe->version->result.output),
                                     "Cuda compilation tools, release ");
     const char *release = strstr(banner, ", V");
     if (!release) {
@@ -51,14 +41,14 @@ static void describe(Step *step, const Probe *probe)
 
     Bytes plan = buffer_bytes(&probe->plan->result.messages);
     for (const char *const *name = PROFILE_VARIABLES; *name; name++)
-        buffer_format(answer, "%s%s\n", *name + strlen("#$ "), line_after(arena, plan, *name));
+        buffer_format(answer, "%s%s\n", *name + strlen("#$ "), probe_line(arena, plan, *name));
 }
 
 // The key covers the file that was run, which may be a script around the real nvcc.
 static void report_real_nvcc(Step *step)
 {
     Arena *arena = step_arena(step);
-    const char *here = line_after(arena, buffer_bytes(&step->result.output), "_HERE_=");
+    const char *here = probe_line(arena, buffer_bytes(&step->result.output), "_HERE_=");
     Witness *witness = witness_new(arena, engine_files(step->engine), step->started_ns);
     for (const char *const *name = (const char *const[]){"nvcc", "nvcc.profile", NULL}; *name;
          name++)
@@ -72,14 +62,9 @@ static void gather_answers(Step *step)
 {
     const Probe *probe = step->context;
     const Step *parts[] = {probe->version, probe->help, probe->plan};
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (!step_succeeded(parts[i])) {
-            buffer_add_bytes(&step->result.messages, buffer_bytes(&parts[i]->result.messages));
-            step->result.status = 1;
-            step_fail_quietly(step);
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (!probe_part_succeeded(step, parts[i]))
             return;
-        }
-    }
     describe(step, probe);
     if (step->result.output.size)
         report_real_nvcc(step);
@@ -89,13 +74,12 @@ static Step *ask(Step *step, const char *const *arguments)
 {
     const Probe *probe = step->context;
     Arena *arena = step_arena(step);
-    Step *part = step_add_part(step, "probe");
-    strlist_push(arena, &part->command.arguments, probe->toolkit->nvcc);
-    strlist_push_array(arena, &part->command.arguments, arguments);
+    StrList command = {0};
+    strlist_push(arena, &command, probe->toolkit->nvcc);
+    Step *part = probe_ask(step, command, arguments, gather_answers);
     // nvcc adds to these instead of setting them, and the answer mustn't depend on the caller.
     STRLIST_ADD(arena, &part->command.environment, "NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS",
-                "INCLUDES", "SYSTEM_INCLUDES", "LIBRARIES", "ARCHWAY_INSIDE=1");
-    step_await(step, part, gather_answers);
+                "INCLUDES", "SYSTEM_INCLUDES", "LIBRARIES");
     return part;
 }
 
@@ -144,32 +128,29 @@ static void read_library_folders(Arena *arena, CudaToolkit *toolkit, const char 
 
 static void read_answer(Arena *arena, CudaToolkit *toolkit, Bytes answer)
 {
-    toolkit->release = line_after(arena, answer, "release=");
+    toolkit->release = probe_line(arena, answer, "release=");
     char *end = NULL;
     toolkit->support.version.major = (unsigned)strtoul(toolkit->release, &end, 10);
     toolkit->support.version.minor = *end ? (unsigned)strtoul(end + 1, NULL, 10) : 0;
-    toolkit->support.archs = cuda_archs_scan(arena, line_after(arena, answer, "archs="));
-    toolkit->programs = line_after(arena, answer, "_HERE_=");
-    toolkit->top = line_after(arena, answer, "TOP=");
+    toolkit->support.archs = cuda_archs_scan(arena, probe_line(arena, answer, "archs="));
+    toolkit->programs = probe_line(arena, answer, "_HERE_=");
+    toolkit->top = probe_line(arena, answer, "TOP=");
     if (!*toolkit->top) {
         toolkit->problem = "it has no nvcc.profile beside it";
         return;
     }
-    read_include_folders(arena, toolkit, line_after(arena, answer, "INCLUDES="));
-    read_include_folders(arena, toolkit, line_after(arena, answer, "SYSTEM_INCLUDES="));
-    read_library_folders(arena, toolkit, line_after(arena, answer, "LIBRARIES="));
+    read_include_folders(arena, toolkit, probe_line(arena, answer, "INCLUDES="));
+    read_include_folders(arena, toolkit, probe_line(arena, answer, "SYSTEM_INCLUDES="));
+    read_library_folders(arena, toolkit, probe_line(arena, answer, "LIBRARIES="));
 }
 
 static void finish(Step *step)
 {
     const Probe *probe = step->context;
-    if (step_succeeded(step)) {
+    if (step_succeeded(step))
         read_answer(probe->arena, probe->toolkit, buffer_bytes(&step->result.output));
-        return;
-    }
-    const char *last = line_after(probe->arena, buffer_bytes(&step->result.messages), "");
-    const char *own = str_after(last, "archway: ");
-    probe->toolkit->problem = own ? own : *last ? last : "it fails without a message";
+    else
+        probe->toolkit->problem = probe_problem(probe->arena, step);
 }
 
 void cuda_probe_add(Engine *engine, Arena *arena, CudaToolkit *toolkit, const char *host_compiler)
@@ -177,11 +158,9 @@ void cuda_probe_add(Engine *engine, Arena *arena, CudaToolkit *toolkit, const ch
     Probe *probe = ARENA_NEW(arena, Probe);
     *probe = (Probe){.arena = arena, .toolkit = toolkit, .host_compiler = host_compiler};
 
-    Step *step = engine_add(engine, "probe", toolkit->nvcc);
-    key_add(&step->key, "probe", "nvcc 1");
-    key_add(&step->key, "program", toolkit->nvcc);
-    strlist_push(arena, &step->inputs, toolkit->nvcc);
-    step->cached = true;
+    StrList command = {0};
+    strlist_push(arena, &command, toolkit->nvcc);
+    Step *step = probe_add(engine, "nvcc 1", command);
     step->context = probe;
     step->missed = ask_nvcc;
     step->finished = finish;

@@ -1,7 +1,8 @@
-// The compilers and the archiver that make code for this machine. Finding them starts no process.
+// The compilers and the archiver that make code for a platform. Finding them starts no process.
 #pragma once
 
 #include "base/error.h"
+#include "toolchain/platform.h"
 
 typedef enum HostTool {
     HOST_CC,
@@ -11,6 +12,18 @@ typedef enum HostTool {
     HOST_TOOL_COUNT
 } HostTool;
 
-// The tool's path, then any arguments that its variable holds. `environment` is as in Command.
-bool host_tool_find(Arena *arena, HostTool tool, StrList environment, StrList *command,
+typedef struct HostSearch {
+    const Platform *platform;
+    StrList roots;       // their bin/ folders come before PATH, except for native defaults
+    StrList environment; // changes, as in Command
+} HostSearch;
+
+// The tool's path, then any arguments that its variable holds.
+bool host_tool_find(Arena *arena, HostTool tool, const HostSearch *search, StrList *command,
                     Error *error);
+// The variable that chooses the tool, or NULL if none does.
+const char *host_tool_variable(Arena *arena, HostTool tool, const HostSearch *search);
+
+// Every C++ compiler whose name says that it is for the platform, each once: gcc before clang,
+// and later versions first.
+StrList host_compilers_installed(Arena *arena, const HostSearch *search);

@@ -53,3 +53,20 @@ char nvcc_unusable_character(const char *path)
         return '\0';
     return *found;
 }
+
+const char *nvcc_take_host_compiler(Arena *arena, StrList flags, StrList *rest)
+{
+    const char *chosen = NULL;
+    for (size_t i = 0; i < flags.count; i++) {
+        const char *value = str_after(flags.items[i], "-ccbin");
+        if (!value)
+            value = str_after(flags.items[i], "--compiler-bindir");
+        if (value && *value == '=')
+            chosen = value + 1;
+        else if (value && !*value && i + 1 < flags.count)
+            chosen = flags.items[++i];
+        else
+            strlist_push(arena, rest, flags.items[i]);
+    }
+    return chosen;
+}

@@ -12,3 +12,6 @@ const char *nvcc_quote_define(Arena *arena, const char *define);
 const char *nvcc_quote_host_flag(Arena *arena, const char *flag);
 // A character of the path that nvcc can't take in the name of a source or an object, or 0.
 char nvcc_unusable_character(const char *path);
+
+// What -ccbin names among nvcc's flags, or NULL. The other flags are added to `rest`.
+const char *nvcc_take_host_compiler(Arena *arena, StrList flags, StrList *rest);

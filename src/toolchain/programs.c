@@ -33,3 +33,14 @@ const char *program_find(Arena *arena, const char *name, const char *search_path
     StrList programs = program_candidates(arena, name, search_path);
     return programs.count ? programs.items[0] : NULL;
 }
+
+StrList program_folders(Arena *arena, StrList roots, StrList environment)
+{
+    const char *search_path = env_get_changed(environment, "PATH");
+    StrList listed = str_split(arena, search_path ? search_path : "", ":"), folders = {0};
+    for (size_t i = 0; i < roots.count; i++)
+        strlist_push_unique(arena, &folders, path_join(arena, roots.items[i], "bin"));
+    for (size_t i = 0; i < listed.count; i++)
+        strlist_push_unique(arena, &folders, listed.items[i]);
+    return folders;
+}

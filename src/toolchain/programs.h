@@ -10,3 +10,5 @@ bool program_is_launcher(Arena *arena, const char *path);
 StrList program_candidates(Arena *arena, const char *name, const char *search_path);
 // The first of them, or NULL.
 const char *program_find(Arena *arena, const char *name, const char *search_path);
+// The bin/ folder of each root, then the folders of PATH. `environment` is as in Command.
+StrList program_folders(Arena *arena, StrList roots, StrList environment);

@@ -110,8 +110,8 @@ static void check_runners(void)
 
     assert_null(variant("v12")->skip_reason);
     assert_null(variant("amd")->skip_reason);
-    assert_string_equal(variant("jetson")->skip_reason,
-                        "it is for linux-arm64, and this machine is linux-amd64");
+    assert_null(variant("jetson")->skip_reason);
+    assert_int_equal(variant("jetson")->jetpack, 6);
 }
 
 static void test_variants_and_back_ends(void **state)
@@ -128,7 +128,7 @@ static void test_the_same_manifest_on_arm(void **state)
     assert_string_equal(target("cpu", "runner")->output, "linux-arm64/cpu/runner");
     assert_string_equal(variant("fast")->skip_reason,
                         "avx2 needs amd64, and this machine is linux-arm64");
-    assert_string_equal(variant("jetson")->skip_reason, "JetPack is not supported yet");
+    assert_null(variant("jetson")->skip_reason);
 }
 
 // Handles one- and two-byte characters.

@@ -1,0 +1,47 @@
+#include "build/windows.h"
+
+#include "base/path.h"
+
+// MinGW's own. No Windows machine has them as DLLs, so they are linked in.
+static const char *const RUN_TIME[] = {"-lstdc++", "-lpthread",  "-lwinpthread", "-lgomp",
+                                       "-latomic", "-lquadmath", "-lssp",        NULL};
+
+bool windows_plan_dll(const TargetContext *context, Error *error)
+{
+    Arena *arena = context->arena;
+    StrList flags = {0};
+    // The automatic base is a hash of the output's path, and a DLL that marks no exports would
+    // export the run time along with its own functions.
+    STRLIST_ADD(arena, &flags, "-shared", "-Wl,--disable-auto-image-base",
+                "-Wl,--exclude-libs=libwinpthread.a:libpthread.a:libgomp.a:libatomic.a:libssp.a");
+    if (!target_plan_compiles(context, true, error) || !target_plan_link(context, flags, error))
+        return false;
+    TargetPlan *own = context->own;
+    own->link.import_library =
+        path_join(arena, path_folder(arena, own->file), path_name(context->target->import_library));
+    return true;
+}
+
+StrList windows_link_flags(const TargetContext *context)
+{
+    StrList flags = {0};
+    STRLIST_ADD(context->arena, &flags, "-static", "-Wl,--no-insert-timestamp");
+    return flags;
+}
+
+StrList windows_libraries(const TargetContext *context, StrList libraries)
+{
+    if (!manifest_remove_flags(context->arena, (StrList){(const char *[]){"-static"}, 1, 1},
+                               context->target->remove_flags)
+             .count)
+        return libraries;
+    StrList arguments = {0};
+    for (size_t i = 0; i < libraries.count; i++) {
+        const char *library = libraries.items[i];
+        if (str_starts(library, "-l") && !str_among(library, RUN_TIME))
+            STRLIST_ADD(context->arena, &arguments, "-Wl,-Bdynamic", library, "-Wl,-Bstatic");
+        else
+            strlist_push(context->arena, &arguments, library);
+    }
+    return arguments;
+}
