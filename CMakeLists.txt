@@ -20,7 +20,7 @@ endif()
 
 # The launcher starts once per compile, and loading these as shared libraries would double the cost of a hit.
 set(dependencies "")
-foreach(name crypto zstd lz4 z yaml jansson)
+foreach(name crypto zstd lz4 z deflate yaml jansson)
   find_library(ARCHWAY_LIB_${name} NAMES lib${name}.a ${name} REQUIRED)
   list(APPEND dependencies ${ARCHWAY_LIB_${name}})
 endforeach()

@@ -21,14 +21,6 @@ bool elf_has_magic(Bytes file)
     return file.size >= 4 && memcmp(file.data, "\177ELF", 4) == 0;
 }
 
-// NULL unless the string ends within the table.
-static const char *string_at(Bytes table, uint32_t offset)
-{
-    if (offset >= table.size || !memchr(table.data + offset, '\0', table.size - offset))
-        return NULL;
-    return table.data + offset;
-}
-
 // Relocatable cubins give memory without content types of their own: global, local, shared and
 // reserved shared.
 static bool takes_no_room(const Elf *elf, uint32_t type)
@@ -83,7 +75,7 @@ static bool read_sections(Arena *arena, Bytes file, Elf *elf, Error *error)
             return error_set(error, "ELF section %zu lies outside the file", i);
     for (size_t i = 0; i < count; i++) {
         uint32_t offset = endian_u32(table.data + i * SECTION_SIZE);
-        elf->sections[i].name = names ? string_at(elf->sections[names].content, offset) : "";
+        elf->sections[i].name = names ? bytes_string(elf->sections[names].content, offset) : "";
         if (!elf->sections[i].name)
             return error_set(error, "ELF section %zu has a damaged name", i);
     }
@@ -136,7 +128,7 @@ bool elf_read_symbols(Arena *arena, const Elf *elf, const ElfSection *table, Elf
     for (size_t i = 0; i < table->content.size / SYMBOL_SIZE; i++) {
         const char *entry = table->content.data + i * SYMBOL_SIZE;
         ElfSymbol symbol = {
-            .name = string_at(elf->sections[table->link].content, endian_u32(entry)),
+            .name = bytes_string(elf->sections[table->link].content, endian_u32(entry)),
             .type = (uint8_t)entry[4] & 0xf,
             .binding = (uint8_t)entry[4] >> 4,
             .other = (uint8_t)entry[5],

@@ -8,9 +8,16 @@
 #include <stdint.h>
 
 enum {
+    ELF_TYPE_OBJECT = 1,
+    ELF_TYPE_PROGRAM = 2
+};
+
+enum {
+    ELF_MACHINE_PPC64 = 21,
     ELF_MACHINE_X86_64 = 62,
     ELF_MACHINE_ARM64 = 183,
-    ELF_MACHINE_CUDA = 190
+    ELF_MACHINE_CUDA = 190,
+    ELF_MACHINE_AMDGPU = 224
 };
 
 enum {
@@ -20,6 +27,7 @@ enum {
     ELF_SECTION_RELA = 4,
     ELF_SECTION_ZEROS = 8,
     ELF_SECTION_REL = 9,
+    ELF_SECTION_DYNAMIC_SYMBOLS = 11,
     ELF_SECTION_GROUP = 17,
     ELF_SECTION_SYMBOL_INDEXES = 18,
 };
@@ -31,6 +39,7 @@ enum {
 };
 
 enum {
+    ELF_SYMBOL_FUNCTION = 2,
     ELF_SYMBOL_SECTION = 3,
     ELF_SYMBOL_FILE = 4
 };

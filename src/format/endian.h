@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 
 #include <stdint.h>
+#include <string.h>
 
 static inline uint16_t endian_u16(const char *at)
 {
@@ -27,4 +28,12 @@ static inline bool bytes_range(Bytes whole, uint64_t offset, uint64_t size, Byte
         return false;
     *part = (Bytes){whole.data + offset, (size_t)size};
     return true;
+}
+
+// The text that starts at `offset`. NULL unless it ends within `table`.
+static inline const char *bytes_string(Bytes table, uint64_t offset)
+{
+    if (offset >= table.size || !memchr(table.data + offset, '\0', table.size - offset))
+        return NULL;
+    return table.data + offset;
 }

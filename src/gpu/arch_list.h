@@ -4,12 +4,6 @@
 #include "base/error.h"
 #include "gpu/cuda_arch.h"
 
-typedef enum CudaCode {
-    CUDA_CUBIN,
-    CUDA_PTX,
-    CUDA_LTO
-} CudaCode;
-
 // One piece of device code in an object.
 typedef struct CudaImage {
     CudaCode code;

@@ -61,12 +61,6 @@ int cuda_arch_compare(CudaArch a, CudaArch b)
     return a.number != b.number ? compare_numbers(a.number, b.number) : a.suffix - b.suffix;
 }
 
-int cuda_version_compare(CudaVersion a, CudaVersion b)
-{
-    return a.major != b.major ? compare_numbers(a.major, b.major)
-                              : compare_numbers(a.minor, b.minor);
-}
-
 bool cuda_archs_have(CudaArchs archs, CudaArch arch)
 {
     for (size_t i = 0; i < archs.count; i++)

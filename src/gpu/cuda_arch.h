@@ -2,11 +2,7 @@
 #pragma once
 
 #include "base/str.h"
-
-typedef struct CudaArch {
-    unsigned number; // 80 for compute capability 8.0
-    char suffix;     // 'a', 'f' or 0
-} CudaArch;
+#include "gpu/cuda_rules.h"
 
 typedef VEC(CudaArch) CudaArchs;
 
@@ -23,12 +19,6 @@ bool cuda_archs_have(CudaArchs archs, CudaArch arch);
 void cuda_archs_add(Arena *arena, CudaArchs *archs, CudaArch arch);
 // Every "sm_NN" in the text, sorted, each once: reads `nvcc --list-gpu-code` and `nvcc --help`.
 CudaArchs cuda_archs_scan(Arena *arena, const char *text);
-
-typedef struct CudaVersion {
-    unsigned major, minor;
-} CudaVersion;
-
-int cuda_version_compare(CudaVersion a, CudaVersion b);
 
 // What one installed toolkit can build.
 typedef struct CudaSupport {

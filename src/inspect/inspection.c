@@ -1,0 +1,242 @@
+#include "inspect/inspection.h"
+
+#include "base/map.h"
+#include "base/path.h"
+#include "format/ar.h"
+#include "format/elf.h"
+#include "format/zip.h"
+#include "inspect/binary_file.h"
+#include "os/folder.h"
+
+enum {
+    START_SIZE = 1024,
+    DEEPEST_NESTING = 3 // a wheel in a zip file, and an archive in that
+};
+
+typedef struct Walk {
+    Arena *arena;
+    Inspection *inspection;
+    Map seen;      // files, by device and inode
+    uint64_t size; // of the files on disk
+    unsigned depth;
+} Walk;
+
+static void visit_bytes(Walk *walk, const char *path, Bytes content);
+
+static void add_problem(Walk *walk, const char *path, const Error *error)
+{
+    strlist_push(walk->arena, &walk->inspection->problems,
+                 path ? str_format(walk->arena, "%s: %s", path, error->message)
+                      : str_copy(walk->arena, error->message));
+}
+
+static bool has_linked_container(const InspectedFile *file)
+{
+    for (size_t i = 0; i < file->containers.count; i++)
+        if (file->containers.items[i].role == CONTAINER_LINKED)
+            return true;
+    return false;
+}
+
+// Relocatable code in the files from `first` on has had its link, if one of them holds the result.
+static void mark_link_inputs(Inspection *inspection, size_t first)
+{
+    bool linked = false;
+    for (size_t i = first; i < inspection->files.count; i++)
+        linked |= has_linked_container(&inspection->files.items[i]);
+    for (size_t i = first; linked && i < inspection->files.count; i++) {
+        InspectedFile *file = &inspection->files.items[i];
+        for (size_t k = 0; k < file->containers.count; k++) {
+            DeviceContainer *container = &file->containers.items[k];
+            if (container->vendor == VENDOR_NVIDIA && container->role == CONTAINER_RELOCATABLE)
+                container->role = CONTAINER_LINK_INPUT;
+        }
+    }
+}
+
+static bool visit_binary(Walk *walk, const char *path, Bytes content, Error *error)
+{
+    InspectedFile file = {.path = str_copy(walk->arena, path)};
+    if (!binary_file_read(walk->arena, content, &file, error))
+        return false;
+    VEC_PUSH(walk->arena, &walk->inspection->files, file);
+    mark_link_inputs(walk->inspection, walk->inspection->files.count - 1);
+    return true;
+}
+
+static bool visit_archive(Walk *walk, Arena *scratch, const char *path, Bytes content, Error *error)
+{
+    ArMembers members = {0};
+    if (!ar_read(scratch, content, &members, error))
+        return false;
+    size_t first = walk->inspection->files.count;
+    for (size_t i = 0; i < members.count; i++) {
+        ArMember member = members.items[i];
+        Mapping mapping = {0};
+        if (member.external) {
+            if (walk->depth > 1)
+                return error_set(error, "a thin archive holds only the names of its members");
+            const char *place = path_join(scratch, path_folder(scratch, path), member.name);
+            if (!mapping_open(&mapping, place, error))
+                return false;
+            member.content = mapping.bytes;
+        }
+        visit_bytes(walk, str_format(scratch, "%s(%s)", path, member.name), member.content);
+        mapping_close(&mapping);
+    }
+    mark_link_inputs(walk->inspection, first);
+    return true;
+}
+
+// A member whose start can't be unpacked is wanted too, so that its damage is reported.
+static bool wants_member(const ZipMember *member)
+{
+    char start[START_SIZE];
+    size_t size = member->size < START_SIZE ? member->size : START_SIZE;
+    Unpacker unpacker = zip_unpacker(member);
+    bool readable = unpacker_read(&unpacker, start, size);
+    unpacker_free(&unpacker);
+    return !readable || inspect_recognises((Bytes){start, size});
+}
+
+static bool visit_zip(Walk *walk, Arena *scratch, const char *path, Bytes content, Error *error)
+{
+    ZipMembers members = {0};
+    if (!zip_read(scratch, content, &members, error))
+        return false;
+    for (size_t i = 0; i < members.count; i++) {
+        const ZipMember *member = &members.items[i];
+        ZipContent unpacked;
+        if (!wants_member(member))
+            continue;
+        if (!zip_unpack(member, &unpacked, error)) {
+            add_problem(walk, path, error);
+            continue;
+        }
+        visit_bytes(walk, str_format(scratch, "%s(%s)", path, member->name), unpacked.bytes);
+        zip_content_free(&unpacked);
+    }
+    return true;
+}
+
+// Model weights and other data are zip files too, so only those that are named, or called wheels,
+// are opened.
+static bool is_wanted_zip(const char *path, Bytes content)
+{
+    return zip_has_magic(content) && (str_ends(path, ".whl") || str_ends(path, ".whl)"));
+}
+
+static void visit_as(Walk *walk, const char *path, Bytes content, bool zip)
+{
+    Arena scratch = {0};
+    Error error = {0};
+    bool done = true;
+    walk->depth++;
+    if ((zip || ar_has_magic(content)) && walk->depth > DEEPEST_NESTING)
+        done = error_set(&error, "archives are nested too deeply");
+    else if (zip)
+        done = visit_zip(walk, &scratch, path, content, &error);
+    else if (ar_has_magic(content))
+        done = visit_archive(walk, &scratch, path, content, &error);
+    else if (binary_file_recognises(content))
+        done = visit_binary(walk, path, content, &error);
+    walk->depth--;
+    if (!done)
+        add_problem(walk, path, &error);
+    arena_free(&scratch);
+}
+
+static void visit_bytes(Walk *walk, const char *path, Bytes content)
+{
+    visit_as(walk, path, content, is_wanted_zip(path, content));
+}
+
+static void refuse_kind(Walk *walk, const char *path, Bytes content)
+{
+    Error error = {0};
+    if (content.size == 0) {
+        error_set(&error, "the file is empty");
+    } else if (elf_has_magic(content)) {
+        error_set(&error, "only 64-bit little-endian ELF files can be read");
+    } else {
+        error_set(&error, "not an object, archive, library, program, wheel or file of device code");
+        if (bytes_find(bytes_of(path_name(path)), ".tar") || str_ends(path, ".gz"))
+            error_hint(&error, "unpack it, and inspect the result");
+    }
+    add_problem(walk, path, &error);
+}
+
+static void visit_file(Walk *walk, const char *path, bool named)
+{
+    FileStamp stamp = file_info(path).stamp;
+    const char *identity = str_format(walk->arena, "%llx:%llx", (unsigned long long)stamp.device,
+                                      (unsigned long long)stamp.inode);
+    if (!map_add(walk->arena, &walk->seen, identity))
+        return;
+    Mapping mapping;
+    Error error = {0};
+    if (!mapping_open(&mapping, path, &error)) {
+        add_problem(walk, NULL, &error);
+        return;
+    }
+    walk->size += mapping.bytes.size;
+    if (!named)
+        visit_bytes(walk, path, mapping.bytes);
+    else if (inspect_recognises(mapping.bytes))
+        visit_as(walk, path, mapping.bytes, zip_has_magic(mapping.bytes));
+    else
+        refuse_kind(walk, path, mapping.bytes);
+    mapping_close(&mapping);
+}
+
+// Links to files are put off, so that a library is listed once and under its real name. Links to
+// folders are not followed.
+static void visit_folder(Walk *walk, const char *path, StrList *links)
+{
+    Arena scratch = {0};
+    FolderEntries entries = {0};
+    Error error = {0};
+    if (!folder_list(&scratch, path, &entries, &error))
+        add_problem(walk, NULL, &error);
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *child = path_join(&scratch, path, entries.items[i].name);
+        if (entries.items[i].type == FILE_FOLDER)
+            visit_folder(walk, child, links);
+        else if (entries.items[i].type == FILE_REGULAR)
+            visit_file(walk, child, false);
+        else if (entries.items[i].type == FILE_LINK && file_is_regular(child))
+            strlist_push(walk->arena, links, str_copy(walk->arena, child));
+    }
+    arena_free(&scratch);
+}
+
+void inspect_path(Arena *arena, const char *path, Inspection *inspection)
+{
+    Walk walk = {.arena = arena, .inspection = inspection};
+    size_t first = inspection->files.count;
+    StrList links = {0};
+    if (file_is_folder(path))
+        visit_folder(&walk, path, &links);
+    else
+        visit_file(&walk, path, true);
+    for (size_t i = 0; i < links.count; i++)
+        visit_file(&walk, links.items[i], false);
+    InspectedPath inspected = {path, walk.size, first, inspection->files.count - first};
+    VEC_PUSH(arena, &inspection->paths, inspected);
+}
+
+void inspect_bytes(Arena *arena, const char *path, Bytes content, Inspection *inspection)
+{
+    Walk walk = {.arena = arena, .inspection = inspection, .depth = 1};
+    visit_bytes(&walk, path, content);
+}
+
+bool inspect_recognises(Bytes start)
+{
+    return binary_file_recognises(start) || ar_has_magic(start) || zip_has_magic(start);
+}
+
+bool inspection_is_whole(const Inspection *inspection, Error *error)
+{
+    return !inspection->problems.count || error_set(error, "%s", inspection->problems.items[0]);
+}
