@@ -60,5 +60,6 @@ int launcher_main(Arena *arena, StrList arguments);
 extern const CliCommand BUILD_COMMAND;
 extern const CliCommand CACHE_COMMAND;
 extern const CliCommand CLEAN_COMMAND;
+extern const CliCommand INSPECT_COMMAND;
 extern const CliCommand LINKS_COMMAND;
 extern const CliCommand RUN_COMMAND;

@@ -85,7 +85,7 @@ static unsigned renumbered(unsigned number)
     return number == THOR_BEFORE_13 ? THOR : number;
 }
 
-static bool is_tegra(unsigned number)
+bool cuda_gpu_is_tegra(unsigned number)
 {
     return number == 32 || number == 53 || number == 62 || number == 72 || number == 87 ||
            number == 88 || number == THOR;
@@ -105,8 +105,8 @@ static GpuFit architecture_fit(CudaReach image, unsigned gpu, CudaVersion driver
     if (built / 10 != gpu / 10)
         return GPU_FIT_NONE;
     bool promised =
-        !is_tegra(built) &&
-        (!is_tegra(gpu) || cuda_version_compare(driver, first_with_one_arm_toolkit) >= 0);
+        !cuda_gpu_is_tegra(built) &&
+        (!cuda_gpu_is_tegra(gpu) || cuda_version_compare(driver, first_with_one_arm_toolkit) >= 0);
     return promised || image.arch.suffix ? fit : GPU_FIT_UNPROMISED;
 }
 

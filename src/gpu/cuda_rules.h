@@ -50,6 +50,9 @@ unsigned cuda_driver_branch(CudaVersion driver);
 // The other way. Windows' numbers work too. Zero for a branch older than the table.
 CudaVersion cuda_driver_of_branch(unsigned branch);
 
+// Whether it is part of a Jetson or another Tegra chip.
+bool cuda_gpu_is_tegra(unsigned number);
+
 // A zero `driver` stands for the newest.
 GpuFit cuda_image_fit(CudaReach image, unsigned gpu, CudaVersion driver);
 // The best fit among the images of one container. A file runs where all its containers do.

@@ -30,28 +30,35 @@ static void add_problem(Walk *walk, const char *path, const Error *error)
                       : str_copy(walk->arena, error->message));
 }
 
-static bool has_linked_container(const InspectedFile *file)
-{
-    for (size_t i = 0; i < file->containers.count; i++)
-        if (file->containers.items[i].role == CONTAINER_LINKED)
-            return true;
-    return false;
-}
+typedef VEC(DeviceContainer *) Containers;
 
-// Relocatable code in the files from `first` on has had its link, if one of them holds the result.
-static void mark_link_inputs(Inspection *inspection, size_t first)
+static Containers find_role(Arena *arena, Inspection *inspection, size_t first, ContainerRole role)
 {
-    bool linked = false;
-    for (size_t i = first; i < inspection->files.count; i++)
-        linked |= has_linked_container(&inspection->files.items[i]);
-    for (size_t i = first; linked && i < inspection->files.count; i++) {
+    Containers found = {0};
+    for (size_t i = first; i < inspection->files.count; i++) {
         InspectedFile *file = &inspection->files.items[i];
         for (size_t k = 0; k < file->containers.count; k++) {
             DeviceContainer *container = &file->containers.items[k];
-            if (container->vendor == VENDOR_NVIDIA && container->role == CONTAINER_RELOCATABLE)
-                container->role = CONTAINER_LINK_INPUT;
+            if (container->vendor == VENDOR_NVIDIA && container->role == role)
+                VEC_PUSH(arena, &found, container);
         }
     }
+    return found;
+}
+
+// Relocatable code in the files from `first` on has had its link, if one of them holds the result.
+static void mark_link_inputs(Walk *walk, size_t first)
+{
+    Arena scratch = {0};
+    Containers links = find_role(&scratch, walk->inspection, first, CONTAINER_LINKED);
+    Containers inputs = find_role(&scratch, walk->inspection, first, CONTAINER_RELOCATABLE);
+    for (size_t i = 0; i < links.count; i++) {
+        for (size_t k = 0; k < inputs.count; k++) {
+            inputs.items[k]->role = CONTAINER_LINK_INPUT;
+            VEC_PUSH(walk->arena, &links.items[i]->inputs, inputs.items[k]);
+        }
+    }
+    arena_free(&scratch);
 }
 
 static bool visit_binary(Walk *walk, const char *path, Bytes content, Error *error)
@@ -60,7 +67,7 @@ static bool visit_binary(Walk *walk, const char *path, Bytes content, Error *err
     if (!binary_file_read(walk->arena, content, &file, error))
         return false;
     VEC_PUSH(walk->arena, &walk->inspection->files, file);
-    mark_link_inputs(walk->inspection, walk->inspection->files.count - 1);
+    mark_link_inputs(walk, walk->inspection->files.count - 1);
     return true;
 }
 
@@ -84,7 +91,7 @@ static bool visit_archive(Walk *walk, Arena *scratch, const char *path, Bytes co
         visit_bytes(walk, str_format(scratch, "%s(%s)", path, member.name), member.content);
         mapping_close(&mapping);
     }
-    mark_link_inputs(walk->inspection, first);
+    mark_link_inputs(walk, first);
     return true;
 }
 

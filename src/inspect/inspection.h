@@ -45,6 +45,7 @@ typedef struct DeviceContainer {
     const char *kernel;  // the symbol of one of them, or NULL if it wasn't cheap to find
     CudaVersion toolkit; // zero if it can't be told
     VEC(DeviceImage) images;
+    VEC(const struct DeviceContainer *) inputs; // of a linked one
 } DeviceContainer;
 
 // A host binary, or a file of device code alone.

@@ -1,0 +1,38 @@
+// Whether files run on a GPU, judged for each container that holds kernels.
+#pragma once
+
+#include "inspect/wanted.h"
+
+// Files that are loaded together.
+typedef VEC(const InspectedFile *) FileSet;
+
+typedef struct Gap {
+    const InspectedFile *file;
+    const DeviceContainer *container; // NULL if the file is judged whole
+    GpuFit fit;
+} Gap;
+
+typedef struct Coverage {
+    GpuFit fit;         // the worst among the containers; GPU_FIT_NONE if there are none
+    CudaVersion driver; // the oldest with which all of them run; zero if any will do
+    size_t containers, covered;
+    VEC(Gap) gaps; // what fits worse than JIT
+} Coverage;
+
+FileSet file_set_of(Arena *arena, const Inspection *inspection);
+bool file_set_has_vendor(FileSet files, GpuVendor vendor);
+// NVIDIA's and AMD's own libraries keep kernels for different GPUs in different containers, and
+// choose among them at run time. So one of them is judged whole.
+bool file_is_vendor_library(const InspectedFile *file);
+bool container_is_judged(const DeviceContainer *container);
+
+// A zero `driver` stands for the newest.
+GpuFit container_fit(const DeviceContainer *container, WantedGpu gpu, CudaVersion driver);
+Coverage coverage_of(Arena *arena, FileSet files, WantedGpu gpu, CudaVersion driver);
+
+// "sm_75 sm_80 compute_80"
+const char *container_images_text(Arena *arena, const DeviceContainer *container);
+// "libk.so, container 2 (kernel _Z1kPi) has only sm_90a"
+const char *gap_text(Arena *arena, Gap gap);
+// Orders images by vendor, architecture and kind.
+int image_compare(const DeviceImage *a, const DeviceImage *b);
