@@ -42,7 +42,7 @@ static bool build_locked(const BuildOptions *options, Plan *plan, Tally *tally, 
 
 bool build_run(Arena *arena, const BuildOptions *options, Plan *plan, Tally *tally, Error *error)
 {
-    if (!plan_load(arena, plan, error) ||
+    if (!plan_load(arena, options->overrides, plan, error) ||
         !plan_select(plan, options->names, options->skip, options->require_all, error))
         return false;
     if (options->dry_run) {

@@ -6,9 +6,10 @@
 
 typedef struct BuildOptions {
     const Settings *settings;
-    StrList names;    // variants or patterns; none: all
-    StrList skip;     // patterns
-    bool require_all; // a missing toolkit is an error
+    StrList names;     // variants or patterns; none: all
+    StrList skip;      // patterns
+    StrList overrides; // KEY=VALUE, for the manifest
+    bool require_all;  // a missing toolkit is an error
     bool keep_going, dry_run, verbose, colour;
 
     void (*on_skipped)(void *context, const VariantPlan *variant);

@@ -13,12 +13,12 @@ static KindPlanner *const KIND_PLANNERS[] = {
     [TARGET_PROGRAM] = target_plan_program,
 };
 
-bool plan_load(Arena *arena, Plan *plan, Error *error)
+bool plan_load(Arena *arena, StrList overrides, Plan *plan, Error *error)
 {
     *plan = (Plan){.arena = arena, .root = folder_current(arena)};
     if (!plan->root)
         return error_system(error, "can't tell which folder this is");
-    if (!manifest_load(arena, plan->root, &plan->manifest, error))
+    if (!manifest_load_changed(arena, plan->root, overrides, &plan->manifest, error))
         return false;
     roots_add(&plan->roots, plan->root, ".");
 

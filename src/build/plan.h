@@ -67,7 +67,7 @@ typedef struct Plan {
 } Plan;
 
 // Reads the manifest in the current folder.
-bool plan_load(Arena *arena, Plan *plan, Error *error);
+bool plan_load(Arena *arena, StrList overrides, Plan *plan, Error *error);
 // Applies the names, the skip patterns and ARCHWAY_SKIP.
 bool plan_select(Plan *plan, StrList names, StrList skip, bool require_all, Error *error);
 // Gives each chosen variant its platform, or skips it for want of a cross compiler.

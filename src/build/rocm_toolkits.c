@@ -1,14 +1,12 @@
 // Which toolchain builds each ROCm variant.
 #include "build/rocm.h"
+#include "toolchain/probe.h"
 
 // The probes have an engine of their own, because a dry run needs their answers too.
 static RocmToolkits find_all(Plan *plan, const Settings *settings, const char *journal)
 {
     RocmToolkits toolkits = rocm_search(plan->arena, settings->toolchain_roots);
-    Settings quiet = *settings;
-    quiet.verify_rate = 0;
-    EngineOptions options = {.settings = &quiet, .journal_path = journal, .keep_going = true};
-    Engine *engine = engine_new(&options);
+    Engine *engine = probe_engine_new(plan->arena, settings, journal);
     for (size_t i = 0; i < toolkits.count; i++)
         rocm_probe_add(engine, plan->arena, &toolkits.items[i]);
     engine_run(engine);

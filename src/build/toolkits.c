@@ -57,12 +57,11 @@ static const char *explain_absence(Arena *arena, CudaToolkits toolkits, const Va
                       strlist_join(arena, remarks, ""));
 }
 
-// Jetsons have libraries of their own until JetPack 7, which shares those of ARM servers.
 static const char *target_of(const VariantPlan *variant)
 {
     unsigned jetpack = variant->variant->jetpack;
     if (jetpack == 5 || jetpack == 6)
-        return "aarch64-linux";
+        return CUDA_JETSON_TARGET;
     return platform_is_cross(variant->platform) ? variant->platform->cuda_target : NULL;
 }
 

@@ -86,6 +86,7 @@ static int build_and_report(Invocation *invocation)
         .settings = &invocation->settings,
         .names = invocation->words,
         .skip = invocation_values(invocation, "--skip"),
+        .overrides = invocation_values(invocation, "--set"),
         .require_all = invocation_has(invocation, "--require-all"),
         .keep_going = invocation->keep_going,
         .dry_run = invocation->dry_run,
@@ -130,6 +131,7 @@ static int run_build(Invocation *invocation)
 
 static const Flag FLAGS[] = {
     {"--skip", "PATTERN", "leave out the variants that match; also ARCHWAY_SKIP"},
+    {"--set", "KEY=VALUE", "override a value of the manifest, as in variants.gpu.archs=90"},
     {"--require-all", NULL, "fail instead of skipping a variant whose toolkit is missing"},
     {0},
 };

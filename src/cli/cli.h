@@ -63,3 +63,4 @@ extern const CliCommand CLEAN_COMMAND;
 extern const CliCommand INSPECT_COMMAND;
 extern const CliCommand LINKS_COMMAND;
 extern const CliCommand RUN_COMMAND;
+extern const CliCommand TOOLCHAINS_COMMAND;

@@ -5,7 +5,8 @@
 #include <stdio.h>
 
 static const CliCommand *const COMMANDS[] = {
-    &BUILD_COMMAND, &RUN_COMMAND, &INSPECT_COMMAND, &LINKS_COMMAND, &CACHE_COMMAND, &CLEAN_COMMAND,
+    &BUILD_COMMAND, &RUN_COMMAND,   &INSPECT_COMMAND, &TOOLCHAINS_COMMAND,
+    &LINKS_COMMAND, &CACHE_COMMAND, &CLEAN_COMMAND,
 };
 
 static void print_overview(FILE *stream)

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "manifest/graph.h"
 #include "manifest/output.h"
+#include "manifest/override.h"
 #include "manifest/values.h"
 #include "manifest/variant.h"
 #include "os/file.h"
@@ -24,7 +25,10 @@ bool manifest_error(Error *error, Position at, const char *format, ...)
     va_start(arguments, format);
     buffer_vformat(&text, format, arguments);
     va_end(arguments);
-    error_usage(error, MANIFEST_NAME ":%u:%u: %s", at.line, at.column, buffer_text(&text));
+    if (at.line == OVERRIDE_LINE)
+        error_usage(error, "--set: %s", buffer_text(&text));
+    else
+        error_usage(error, MANIFEST_NAME ":%u:%u: %s", at.line, at.column, buffer_text(&text));
     buffer_free(&text);
     return false;
 }
@@ -161,14 +165,22 @@ static bool read_project(Loader *loader, const Node *root)
     return outputs_check(loader);
 }
 
-bool manifest_parse(Arena *arena, const char *folder, Bytes content, const char *host,
-                    Manifest *manifest, Error *error)
+static bool parse(Arena *arena, const char *folder, Bytes content, const char *host,
+                  StrList overrides, Manifest *manifest, Error *error)
 {
     const char *real_folder = file_real_path(arena, folder);
     *manifest = (Manifest){.folder = folder, .name = path_name(real_folder ? real_folder : folder)};
     Loader loader = {.arena = arena, .error = error, .manifest = manifest, .host = host};
     const Node *root = document_parse(arena, content, error);
+    for (size_t i = 0; root && i < overrides.count; i++)
+        root = override_apply(arena, root, overrides.items[i], error);
     return root && read_project(&loader, root);
+}
+
+bool manifest_parse(Arena *arena, const char *folder, Bytes content, const char *host,
+                    Manifest *manifest, Error *error)
+{
+    return parse(arena, folder, content, host, (StrList){0}, manifest, error);
 }
 
 static bool refuse_absent(Arena *arena, const char *folder, Error *error)
@@ -191,6 +203,12 @@ static bool refuse_absent(Arena *arena, const char *folder, Error *error)
 
 bool manifest_load(Arena *arena, const char *folder, Manifest *manifest, Error *error)
 {
+    return manifest_load_changed(arena, folder, (StrList){0}, manifest, error);
+}
+
+bool manifest_load_changed(Arena *arena, const char *folder, StrList overrides, Manifest *manifest,
+                           Error *error)
+{
     const char *path = path_join(arena, folder, MANIFEST_NAME);
     FileType type = file_info(path).type;
     if (type == FILE_ABSENT)
@@ -200,7 +218,7 @@ bool manifest_load(Arena *arena, const char *folder, Manifest *manifest, Error *
     Buffer content = {0};
     bool ok =
         file_read_start(path, DOCUMENT_MOST_BYTES + 1, &content, error) &&
-        manifest_parse(arena, folder, buffer_bytes(&content), host_platform(), manifest, error);
+        parse(arena, folder, buffer_bytes(&content), host_platform(), overrides, manifest, error);
     buffer_free(&content);
     return ok;
 }

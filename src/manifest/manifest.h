@@ -116,6 +116,9 @@ typedef struct Manifest {
 
 // Reads FOLDER/archway.yaml, and checks all that can be checked without sources or toolkits.
 bool manifest_load(Arena *arena, const char *folder, Manifest *manifest, Error *error);
+// The same after each KEY=VALUE of --set.
+bool manifest_load_changed(Arena *arena, const char *folder, StrList overrides, Manifest *manifest,
+                           Error *error);
 // The same from the file's bytes, for a host such as "linux-amd64".
 bool manifest_parse(Arena *arena, const char *folder, Bytes content, const char *host,
                     Manifest *manifest, Error *error);

@@ -4,6 +4,9 @@
 #include "engine/engine.h"
 #include "gpu/cuda_arch.h"
 
+// The folder under targets/ for JetPack 5 and 6. JetPack 7 shares that of ARM servers.
+#define CUDA_JETSON_TARGET "aarch64-linux"
+
 typedef struct CudaToolkit {
     const char *nvcc;    // what to run: the real file, or a script that wraps it
     const char *origin;  // what led to it: "PATH", "CUDA_HOME", ...

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "os/env.h"
 #include "os/file.h"
+#include "toolchain/probe.h"
 #include "toolchain/programs.h"
 
 StrList go_search(Arena *arena, StrList roots, StrList environment)
@@ -26,4 +27,34 @@ StrList go_search(Arena *arena, StrList roots, StrList environment)
             strlist_push(arena, &found, path);
     }
     return found;
+}
+
+typedef struct Probe {
+    Arena *arena;
+    GoInstallation *go;
+} Probe;
+
+static void finish(Step *step)
+{
+    const Probe *probe = step->context;
+    const char *rest = probe_line(probe->arena, buffer_bytes(&step->result.output), "go version ");
+    StrList words = str_split(probe->arena, rest, " ");
+    if (!step_succeeded(step))
+        probe->go->problem = probe_problem(probe->arena, step);
+    else if (!words.count)
+        probe->go->problem = "it doesn't answer \"version\" as Go does";
+    else
+        probe->go->version = words.items[0] + (str_starts(words.items[0], "go") ? 2 : 0);
+}
+
+void go_probe_add(Engine *engine, Arena *arena, GoInstallation *go)
+{
+    StrList command = {0};
+    STRLIST_ADD(arena, &command, go->program, "version");
+    Step *step = probe_add(engine, "go 1", command);
+    step->command.arguments = command;
+    // Otherwise a go.mod nearby could make it download another release, and answer for that.
+    strlist_push(arena, &step->command.environment, "GOTOOLCHAIN=local");
+    step->context = arena_copy(arena, &(Probe){arena, go}, sizeof(Probe));
+    step->finished = finish;
 }

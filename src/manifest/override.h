@@ -1,0 +1,12 @@
+// --set KEY=VALUE: a change to the document, before it is read as a manifest.
+#pragma once
+
+#include "manifest/document.h"
+
+#include <limits.h>
+
+// The line of every node that a --set brought in.
+#define OVERRIDE_LINE UINT_MAX
+
+// The document with the change made, or NULL. `root` stays as it was.
+const Node *override_apply(Arena *arena, const Node *root, const char *assignment, Error *error);
