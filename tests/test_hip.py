@@ -1,9 +1,11 @@
 """The HIP front end, through hipcc 5.2 and through clang 19."""
 
 import shutil
+import sys
 
 import pytest
 
+from support import REPOSITORY
 from support.hip import OLLAMA_TARGETS, RUNTIME, clang_command, code_objects, offload
 
 KERNEL = """
@@ -32,6 +34,12 @@ K = ["-c", "k.hip", "-o", "k.o"]
 @pytest.fixture(params=["hipcc", "clang"])
 def hip(request):
     """The start of a command, with each toolchain."""
+    return [*request.getfixturevalue(f"hip_{request.param}"), *LIGHT]
+
+
+@pytest.fixture(params=[pytest.param("hipcc", marks=pytest.mark.long), "clang"])
+def driver(request):
+    """The same, where only clang's driver matters: hipcc waits for a long run."""
     return [*request.getfixturevalue(f"hip_{request.param}"), *LIGHT]
 
 
@@ -110,10 +118,10 @@ def test_our_cuid_ignores_the_list_and_verifies(archway, hip):
     "flags",
     [
         ["-fgpu-rdc"],
-        ["-g"],
-        ["--cuda-device-only"],
-        ["--cuda-host-only"],
-        ["--offload-compress"],
+        pytest.param(["-g"], marks=pytest.mark.long),
+        pytest.param(["--cuda-device-only"], marks=pytest.mark.long),
+        pytest.param(["--cuda-host-only"], marks=pytest.mark.long),
+        pytest.param(["--offload-compress"], marks=pytest.mark.long),
         ["-Xarch_device", "-DEXTRA=3", "-Xclang", "-fno-rtti"],
         ["-mcode-object-version=6", *offload("gfx11-generic")],
     ],
@@ -139,12 +147,12 @@ def test_hipcc_on_a_c_file(archway, tree, hip_hipcc):
     assert (archway.cwd / "c.o").read_bytes() == (archway.cwd / "plain.o").read_bytes()
 
 
-def test_headers_of_every_pass_count(archway, tree, hip):
-    archway(*hip, *TWO, *K, FIXED_ID)
+def test_headers_of_every_pass_count(archway, tree, driver):
+    archway(*driver, *TWO, *K, FIXED_ID)
     tree({"last.h": "#define LAST 200\n"})
-    assert compiled(as_plain(archway, *hip, *TWO, *K)) == ["gfx900"]
+    assert compiled(as_plain(archway, *driver, *TWO, *K)) == ["gfx900"]
     tree({"early/value.h": "#define VALUE 7\n#define EXTRA 8\n"})
-    assert compiled(as_plain(archway, *hip, *TWO, *K)) == ["gfx1030", "gfx900"]
+    assert compiled(as_plain(archway, *driver, *TWO, *K)) == ["gfx1030", "gfx900"]
 
 
 @pytest.mark.parametrize("flags", [["-MD", "-MP", "-MT", "a b"], ["-MMD"]], ids=lambda f: f[0])
@@ -161,6 +169,15 @@ def test_depfiles_are_the_plain_ones_in_another_folder(archway, tree, clang19, f
     assert levels == ["miss", "object"]
 
 
+def test_debug_information_and_file_names_move_with_the_tree(archway, tree, driver):
+    source = KERNEL + "    __global__ void where(const char **p) { *p = __FILE__; }\n"
+    for name in ("one", "two"):
+        root = tree({**FILES, "k.hip": source}, name)
+        command = [*driver, *offload("gfx900"), "-g", "-c", root / "k.hip", "-o", "k.o"]
+        result = archway(*command, cwd=name, env={"ARCHWAY_BASE_DIR": root, "ARCHWAY_VERIFY": "1"})
+    assert [(e.level, e.verdict) for e in result.events if e.level] == [("object", "same")]
+
+
 def test_bitcode_that_names_the_tree_stays_with_it(archway, tree, clang19):
     for name in ("one", "two"):
         root = tree(FILES, name)
@@ -168,15 +185,15 @@ def test_bitcode_that_names_the_tree_stays_with_it(archway, tree, clang19):
         as_plain(archway, *command, cwd=name, env={"ARCHWAY_BASE_DIR": root})
 
 
-def test_warnings_and_errors_are_the_plain_ones(archway, tree, hip):
+def test_warnings_and_errors_are_the_plain_ones(archway, tree, driver):
     tree({"last.h": "#warning only here\n#define LAST 1\n"})
     for expected in ("miss", "object"):
-        result = as_plain(archway, *hip, *TWO, *K, "-lunused")
+        result = as_plain(archway, *driver, *TWO, *K, "-lunused")
         assert "only here" in result.stderr
         assert "-lunused" in result.stderr
         assert result.events.levels() == [expected]
     tree({"late/value.h": "#error every pass\n"})
-    assert "every pass" in as_plain(archway, *hip, *TWO, *K, files=[], status=1).stderr
+    assert "every pass" in as_plain(archway, *driver, *TWO, *K, files=[], status=1).stderr
 
 
 def test_a_failed_device_link_is_worded_by_the_driver(archway, tree, clang19):
@@ -249,15 +266,15 @@ def test_two_projects_with_the_same_paths_link(archway, tree, clang19):
     archway.plain("g++", "-shared", "one/k.o", "two/k.o", "-o", "both.so")
 
 
-def test_fingerprint_spares_the_optimiser_only_for_the_same_program(archway, tree, hip):
+def test_fingerprint_spares_the_optimiser_only_for_the_same_program(archway, tree, driver):
     archway.env["ARCHWAY_FINGERPRINT"] = "always"
-    archway(*hip, *TWO, *K, FIXED_ID)
+    archway(*driver, *TWO, *K, FIXED_ID)
     tree({"runtime.h": RUNTIME + "    int host_only() { return 5; }\n"})
-    result = as_plain(archway, *hip, *TWO, *K)
+    result = as_plain(archway, *driver, *TWO, *K)
     assert (result.events.levels(), compiled(result)) == (["fingerprint"], [])
-    assert level(archway, *hip, *TWO, *K, FIXED_ID, env={"ARCHWAY_REPRODUCIBLE": "1"}) == "miss"
+    assert level(archway, *driver, *TWO, *K, FIXED_ID, env={"ARCHWAY_REPRODUCIBLE": "1"}) == "miss"
     tree({"last.h": "#define LAST 101\n", "runtime.h": RUNTIME})
-    assert compiled(as_plain(archway, *hip, *TWO, *K)) == ["gfx900"]
+    assert compiled(as_plain(archway, *driver, *TWO, *K)) == ["gfx900"]
 
 
 def test_fingerprint_keeps_the_optimisers_warnings_true(archway, tree, clang19):
@@ -300,3 +317,40 @@ def test_run_takes_the_place_of_hipcc_itself(archway, tree, hipcc):
     # Had only the clang inside hipcc been reached, this would be another command.
     direct = archway("run", "--", archway.path, *hipcc, *TWO, *K)
     assert direct.events.levels() == ["object"]
+
+
+@pytest.mark.long
+def test_cmakes_hip_language_is_cached(archway, tree, tool, hip_clang):
+    tree(
+        {
+            "CMakeLists.txt": """
+                cmake_minimum_required(VERSION 3.21)
+                project(k HIP)
+                add_library(k SHARED real.hip)
+            """,
+            "real.hip": "#include <hip/hip_runtime.h>\n__global__ void k(int *p) { *p = 1; }\n",
+        }
+    )
+    # CMake 3.25 doesn't look where Debian keeps this package, and needs only its one target.
+    package = """
+        add_library(hip-lang::device INTERFACE IMPORTED)
+        set(_CMAKE_HIP_DEVICE_RUNTIME_TARGET hip-lang::device)
+    """
+    root = tree({"lib/cmake/hip-lang/hip-lang-config.cmake": package}, "rocm")
+    options = [f"-DCMAKE_HIP_COMPILER={hip_clang[0]}", "-DCMAKE_HIP_ARCHITECTURES=gfx900;gfx1100"]
+    options += [
+        f"-DCMAKE_HIP_COMPILER_ROCM_ROOT={root}",
+        f"-DCMAKE_HIP_FLAGS={' '.join(hip_clang[1:])}",
+    ]
+    archway.plain(tool("cmake"), "-S.", "-Bout", *options)
+    for expected in ("miss", "object"):
+        events = archway("run", "--", "cmake", "--build", "out", "--clean-first").events
+        assert events.where(unit="real.hip").levels() == [expected]
+    assert sorted(code_objects(archway.cwd / "out/libk.so")) == ["gfx1100", "gfx900"]
+
+
+@pytest.mark.long
+def test_the_benchmark_runs_at_a_small_size(archway, hip_clang):
+    options = ["--targets=gfx900", "--head=4", "--edits", f"--archway={archway.path}"]
+    result = archway.plain(sys.executable, REPOSITORY / "bench/compile_hip.py", *options)
+    assert result.stdout.count("ok: ") == 5

@@ -83,7 +83,7 @@ static void add_general_word(Reader *reader, const char *word)
     }
     const char *equals = word[0] == '-' ? strchr(word, '=') : NULL;
     const char *value = equals ? equals + 1 : word;
-    bool is_file = word == planned && strchr(value, '/') && file_is_regular(value);
+    bool is_file = word == planned && file_is_regular(value);
     if (is_file)
         strlist_push(reader->arena, &line->inputs, value);
     add_word(reader, word, is_file ? (int)(value - word) : NO_PATH);
