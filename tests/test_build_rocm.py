@@ -153,7 +153,9 @@ def test_amds_layout_with_a_generic_target_and_a_library(archway, tree, opt_rocm
     assert index(root)["variants"][0]["toolkit"] == "6.4"
 
 
-@pytest.mark.parametrize("variable", ["ROCM_PATH", "HIP_PATH"])
+@pytest.mark.parametrize(
+    "variable", ["ROCM_PATH", pytest.param("HIP_PATH", marks=pytest.mark.long)]
+)
 def test_variables_name_a_root_and_hipcc_keeps_to_its_own(archway, tree, opt_rocm, variable):
     root = tree(project())
     archway.env[variable] = opt_rocm

@@ -1,5 +1,6 @@
 """The HIP front end, through hipcc 5.2 and through clang 19."""
 
+import re
 import shutil
 import sys
 
@@ -106,12 +107,12 @@ def test_ollamas_list_and_one_more_target(archway, clang19):
     assert compiled(more) == ["gfx1201"]
 
 
-def test_our_cuid_ignores_the_list_and_verifies(archway, hip):
-    archway(*hip, *TWO, *K)
-    more = archway(*hip, *offload("gfx908"), *TWO, *K, env={"ARCHWAY_VERIFY": "1"})
+def test_our_cuid_ignores_the_list_and_verifies(archway, driver):
+    archway(*driver, *TWO, *K)
+    more = archway(*driver, *offload("gfx908"), *TWO, *K, env={"ARCHWAY_VERIFY": "1"})
     assert compiled(more) == ["gfx908"]
     assert [e.verdict for e in more.events if e.verdict] == ["same"]
-    assert level(archway, *hip, *offload("gfx900"), *K) == "step"
+    assert level(archway, *driver, *offload("gfx900"), *K) == "step"
 
 
 @pytest.mark.parametrize(
@@ -132,7 +133,7 @@ def test_modes_give_the_plain_object(archway, clang19, flags):
     assert level(archway, *clang19, *TWO, *flags, *K, FIXED_ID) == "object"
 
 
-@pytest.mark.parametrize("name", ["k.cpp", "k.cu"])
+@pytest.mark.parametrize("name", ["k.cpp", pytest.param("k.cu", marks=pytest.mark.long)])
 def test_language_comes_from_x_or_from_hipcc(archway, tree, hipcc, clang19, name):
     tree({name: KERNEL})
     for command in ([*hipcc, *TWO], [*clang19, *TWO, "-x", "hip"]):
@@ -178,6 +179,7 @@ def test_debug_information_and_file_names_move_with_the_tree(archway, tree, driv
     assert [(e.level, e.verdict) for e in result.events if e.level] == [("object", "same")]
 
 
+@pytest.mark.long
 def test_bitcode_that_names_the_tree_stays_with_it(archway, tree, clang19):
     for name in ("one", "two"):
         root = tree(FILES, name)
@@ -247,7 +249,9 @@ def test_a_wrapper_that_adds_a_gpu_is_keyed_on_the_real_list(archway, tree, hip_
         assert any("adds architectures" in (e.note or "") for e in result.events)
 
 
-@pytest.mark.parametrize("rdc", [[], ["-fgpu-rdc"]], ids=["whole", "rdc"])
+@pytest.mark.parametrize(
+    "rdc", [pytest.param([], marks=pytest.mark.long), ["-fgpu-rdc"]], ids=["whole", "rdc"]
+)
 def test_one_source_in_two_units_links_cold_and_warm(archway, tree, clang19, hip_clang, rdc):
     tree({"k.hip": KERNEL.replace("const void *NAME", "__attribute__((used)) static auto name")})
     for expected in ("miss", "object"):
@@ -302,6 +306,7 @@ def test_what_is_not_understood_is_passed_through(archway, clang19, flags, reaso
     assert (archway.cwd / "k.o").is_file()
 
 
+@pytest.mark.long
 def test_parallel_jobs_is_no_part_of_the_key(archway, tree, hip_clang):
     # Only AMD's clang has the option, so this wrapper takes it in its place.
     script = '#!/bin/bash\nexec {} "${{@/-parallel-jobs=*/-Wall}}"\n'
@@ -354,3 +359,17 @@ def test_the_benchmark_runs_at_a_small_size(archway, hip_clang):
     options = ["--targets=gfx900", "--head=4", "--edits", f"--archway={archway.path}"]
     result = archway.plain(sys.executable, REPOSITORY / "bench/compile_hip.py", *options)
     assert result.stdout.count("ok: ") == 5
+
+
+@pytest.mark.long
+def test_the_table_of_processors_agrees_with_clang(archway, hip_clang):
+    table = "".join(path.read_text() for path in REPOSITORY.glob("src/gpu/amd*"))
+    rows = re.findall(r'\{"(gfx[^"]+)", 0x(\w+), (\w+), (\w+),', table)
+    clang = [hip_clang[0], "--target=amdgcn-amd-amdhsa", "-nogpulib", "-mcode-object-version=6"]
+    known = re.findall(r"gfx\S+", archway.plain(*clang, "--print-supported-cpus").stderr)
+    assert known and set(known) <= {row[0] for row in rows}
+    for name, code, sramecc, xnack in (row for row in rows if row[0] in known):
+        archway.plain(*clang, f"-mcpu={name}", "-c", "-x", "c", "/dev/null", "-o", "k.o")
+        flags = int.from_bytes((archway.cwd / "k.o").read_bytes()[48:52], "little")
+        found = (flags & 0xFF, bool(flags & 0xC00), bool(flags & 0x300))
+        assert found == (int(code, 16), sramecc == "true", xnack == "true"), name
