@@ -193,13 +193,41 @@ bool file_append(const char *path, Bytes content, Error *error)
     return done;
 }
 
-bool file_copy(const char *from, const char *to, Error *error)
+// The kernel shares the blocks where the file system can, and else copies them by itself.
+static bool draft_clone(Draft *draft, const char *from)
+{
+    int source = draft->failure ? -1 : open(from, O_RDONLY | O_CLOEXEC);
+    if (source < 0)
+        return false;
+    ssize_t got = 0;
+    bool started = false;
+    while ((got = copy_file_range(source, NULL, draft->descriptor, NULL, 1 << 30, 0)) > 0 ||
+           (got < 0 && errno == EINTR))
+        started |= got > 0;
+    if (got < 0 && started)
+        draft->failure = errno;
+    close(source);
+    return started;
+}
+
+bool file_copy_edited(const char *from, const char *to, Edits edits, Error *error)
 {
     Draft draft = draft_open(to, file_info(from).executable);
-    if (file_stream(from, draft_add, &draft, error))
-        return draft_publish(&draft, to, error);
-    draft.failure = EIO;
-    return draft_publish(&draft, to, NULL);
+    if (!draft_clone(&draft, from) && !file_stream(from, draft_add, &draft, error)) {
+        draft.failure = EIO;
+        return draft_publish(&draft, to, NULL);
+    }
+    for (size_t i = 0; i < edits.count && !draft.failure; i++) {
+        if (lseek(draft.descriptor, (off_t)edits.items[i].offset, SEEK_SET) < 0)
+            draft.failure = errno;
+        draft_add(&draft, edits.items[i].bytes);
+    }
+    return draft_publish(&draft, to, error);
+}
+
+bool file_copy(const char *from, const char *to, Error *error)
+{
+    return file_copy_edited(from, to, (Edits){0}, error);
 }
 
 bool file_move(const char *from, const char *to, Error *error)

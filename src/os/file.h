@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/edits.h"
 #include "base/error.h"
 
 #include <stdint.h>
@@ -52,9 +53,10 @@ bool file_write_executable(const char *path, Bytes content, Error *error);
 bool file_write_if_changed(const char *path, Bytes content, Error *error);
 // One write, so that records from several processes don't mix.
 bool file_append(const char *path, Bytes content, Error *error);
-// As atomic as file_write. Both keep the executable bit.
+// As atomic as file_write. All keep the executable bit.
 bool file_copy(const char *from, const char *to, Error *error);
 bool file_move(const char *from, const char *to, Error *error);
+bool file_copy_edited(const char *from, const char *to, Edits edits, Error *error);
 // Makes or replaces a symbolic link.
 bool file_make_link(const char *target, const char *path, Error *error);
 // True also when there was no such file.

@@ -1,0 +1,299 @@
+// Which files a set of binaries loads.
+#include "base/path.h"
+#include "bundle/data.h"
+#include "os/mapping.h"
+
+#include <ctype.h>
+
+enum {
+    LARGE_PAGE = 64 << 10
+};
+
+typedef struct Closure {
+    Search search;
+    Map by_source, by_name; // of binaries, to their BundleFile
+    Map visited;            // by a file's address
+} Closure;
+
+static const char *name_key(Arena *arena, const BinaryFacts *facts, const char *name)
+{
+    char *key = str_format(arena, "%s/%s", binary_platform(arena, facts), path_name(name));
+    for (char *at = key; facts->format == BINARY_PE && *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return key;
+}
+
+static void add_name(Closure *closure, BundleFile *file, const char *name)
+{
+    const char *key = name_key(closure->search.arena, &file->facts, name);
+    if (!map_get(&closure->by_name, key))
+        map_put(closure->search.arena, &closure->by_name, key, file);
+}
+
+static BundleFile *add_file(Closure *closure, const BundleFile *found)
+{
+    Arena *arena = closure->search.arena;
+    BundleFile *file = arena_copy(arena, found, sizeof *found);
+    VEC_PUSH(arena, &closure->search.bundle->files, file);
+    if (file->facts.format == BINARY_NONE)
+        return file;
+    if (!map_get(&closure->by_source, file->source))
+        map_put(arena, &closure->by_source, file->source, file);
+    add_name(closure, file, file->name);
+    if (file->facts.soname)
+        add_name(closure, file, file->facts.soname);
+    return file;
+}
+
+static BundleVerdict verdict_on_file(const BundleRules *rules, const BundleFile *file)
+{
+    const char *soname = file->facts.soname;
+    BundleVerdict verdict = soname ? bundle_verdict(rules, soname) : VERDICT_SHIPS;
+    return verdict == VERDICT_SHIPS ? bundle_verdict(rules, file->name) : verdict;
+}
+
+static bool never_ships(BundleVerdict verdict)
+{
+    return verdict == VERDICT_LIBC || verdict == VERDICT_DRIVER;
+}
+
+static bool add_input(Closure *closure, BundleInput input, Error *error)
+{
+    BundleFile file;
+    if (!search_read(&closure->search, input.source, &file, error))
+        return false;
+    file.path = input.path;
+    file.name = path_name(input.path);
+    BundleVerdict verdict = verdict_on_file(&closure->search.bundle->rules, &file);
+    if (file.facts.format != BINARY_NONE && never_ships(verdict)) {
+        error_set(error, "%s %s, so it can't be shipped", input.source,
+                  bundle_verdict_text(verdict));
+        return error_hint(error, "leave it out: it must come from the machine that runs the code");
+    }
+    add_file(closure, &file);
+    return true;
+}
+
+static void add_outsider(Closure *closure, const BundleFile *user, const char *name,
+                         BundleVerdict verdict)
+{
+    Arena *arena = closure->search.arena;
+    Bundle *bundle = closure->search.bundle;
+    size_t at = 0;
+    while (at < bundle->outsiders.count && !str_equal(bundle->outsiders.items[at].name, name))
+        at++;
+    if (at == bundle->outsiders.count)
+        VEC_PUSH(arena, &bundle->outsiders, (BundleOutsider){.name = name, .verdict = verdict});
+    VEC_PUSH(arena, &bundle->outsiders.items[at].users, user);
+}
+
+static const BundleFile *root_of(const BundleFile *file)
+{
+    while (file->parent)
+        file = file->parent;
+    return file;
+}
+
+static bool have_same_content(const BundleFile *a, const BundleFile *b)
+{
+    Mapping first = {0}, second = {0};
+    bool same = a->size == b->size && mapping_open(&first, a->source, NULL) &&
+                mapping_open(&second, b->source, NULL) && bytes_equal(first.bytes, second.bytes);
+    mapping_close(&first);
+    mapping_close(&second);
+    return same;
+}
+
+// The bundle's file that stands for `found`, which may be nothing, under this name. The inputs
+// win over whatever else is installed; and in one process, the first library of a name does.
+static bool choose(Closure *closure, BundleFile *user, BundleFile *found, BundleFile **chosen,
+                   Error *error)
+{
+    Arena *arena = closure->search.arena;
+    *chosen = found->source ? map_get(&closure->by_source, found->source) : NULL;
+    if (*chosen)
+        return true;
+    BundleFile *known = map_get(&closure->by_name, name_key(arena, &user->facts, found->name));
+    if (known && found->source && known->role != BUNDLE_INPUT && root_of(known) != root_of(user) &&
+        !have_same_content(known, found)) {
+        error_set(error, "two different libraries are called %s: %s loads %s, and %s loads %s",
+                  found->name, known->parent->name, known->source, user->name, found->source);
+        return error_hint(error, "link both to the same one, or bundle them apart");
+    }
+    found->parent = user;
+    *chosen = known ? known : found->source ? add_file(closure, found) : NULL;
+    return true;
+}
+
+static bool refuse_missing(Closure *closure, const BundleFile *user, const char *verb,
+                           const char *name, Error *error)
+{
+    Arena *arena = closure->search.arena;
+    const char *chain = user->name;
+    for (const BundleFile *file = user->parent; file; file = file->parent)
+        chain = str_format(arena, "%s -> %s", file->name, chain);
+    error_set(error, "%s %s %s, which can't be found for %s", chain, verb, name,
+              binary_platform(arena, &user->facts));
+    error_hint(error, "name its folder with \"search\", or leave it to the user with \"exclude\"");
+    return error_hint(error, "looked in %s",
+                      strlist_join(arena, search_folders(&closure->search, user), ", "));
+}
+
+static bool add_needed(Closure *closure, BundleFile *user, const char *name, Error *error)
+{
+    Arena *arena = closure->search.arena;
+    const BundleRules *rules = &closure->search.bundle->rules;
+    BundleVerdict verdict = bundle_verdict(rules, path_name(name));
+    BundleFile *chosen = map_get(&closure->by_name, name_key(arena, &user->facts, name));
+    if (verdict == VERDICT_SHIPS) {
+        BundleFile found;
+        if (!search_find(&closure->search, user, name, &found, error))
+            return error_prefix(error, "%s needs %s", user->name, name);
+        found.role = BUNDLE_NEEDED;
+        found.name = path_name(name);
+        verdict = verdict_on_file(rules, &found);
+        if (!never_ships(verdict) && !choose(closure, user, &found, &chosen, error))
+            return false;
+        if (!never_ships(verdict) && !chosen)
+            return refuse_missing(closure, user, "needs", name, error);
+    }
+    if (chosen)
+        VEC_PUSH(arena, &user->loads, (BundleLoad){name, chosen});
+    else
+        add_outsider(closure, user, name, verdict);
+    return true;
+}
+
+static bool opens_input(Closure *closure, BundleFile *user, const char *pattern)
+{
+    Bundle *bundle = closure->search.bundle;
+    size_t before = user->loads.count;
+    for (size_t i = 0; i < closure->search.request->inputs.count; i++) {
+        BundleFile *file = bundle->files.items[i];
+        if (file != user && file->facts.format == user->facts.format &&
+            bundle_name_matches(pattern, file->name))
+            VEC_PUSH(closure->search.arena, &user->loads, (BundleLoad){file->name, file});
+    }
+    return user->loads.count > before;
+}
+
+static bool add_opened(Closure *closure, BundleFile *user, OpenedName opened, Error *error)
+{
+    Candidates found = {0};
+    if (opens_input(closure, user, opened.pattern))
+        return true;
+    if (!search_find_opened(&closure->search, user, opened.pattern, &found, error))
+        return false;
+    if (!found.count && opened.required)
+        return refuse_missing(closure, user, "opens", opened.pattern, error);
+    for (size_t i = 0; i < found.count; i++) {
+        BundleFile *candidate = &found.items[i], *chosen = NULL;
+        BundleVerdict verdict = verdict_on_file(&closure->search.bundle->rules, candidate);
+        candidate->role = BUNDLE_OPENED;
+        if (verdict != VERDICT_SHIPS)
+            add_outsider(closure, user, candidate->name, verdict);
+        else if (!choose(closure, user, candidate, &chosen, error))
+            return false;
+        if (chosen && chosen != user)
+            VEC_PUSH(closure->search.arena, &user->loads, (BundleLoad){chosen->name, chosen});
+    }
+    return true;
+}
+
+static bool add_loads(Closure *closure, BundleFile *file, Error *error)
+{
+    Arena *arena = closure->search.arena;
+    StrList needed = {0};
+    strlist_extend(arena, &needed, file->facts.needed);
+    strlist_extend(arena, &needed, file->facts.delayed);
+    for (size_t i = 0; i < needed.count; i++)
+        if (!add_needed(closure, file, needed.items[i], error))
+            return false;
+    OpenedNames opened = bundle_opened_by(arena, &closure->search.bundle->rules, file->name);
+    for (size_t i = 0; i < opened.count; i++)
+        if (!add_opened(closure, file, opened.items[i], error))
+            return false;
+    return true;
+}
+
+// Breadth first, like the loader. An input that another one loads inherits its search path.
+static bool walk_from(Closure *closure, BundleFile *root, Error *error)
+{
+    Arena *arena = closure->search.arena;
+    VEC(BundleLoad) queue = {0};
+    VEC_PUSH(arena, &queue, (BundleLoad){.file = root});
+    if (!map_add(arena, &closure->visited, str_format(arena, "%p", (void *)root)))
+        return true;
+    for (size_t i = 0; i < queue.count; i++) {
+        BundleFile *file = queue.items[i].file;
+        if (!add_loads(closure, file, error))
+            return false;
+        for (size_t j = 0; j < file->loads.count; j++) {
+            BundleLoad load = file->loads.items[j];
+            if (!map_add(arena, &closure->visited, str_format(arena, "%p", (void *)load.file)))
+                continue;
+            load.file->parent = file;
+            VEC_PUSH(arena, &queue, load);
+        }
+    }
+    return true;
+}
+
+static bool walk(Closure *closure, Error *error)
+{
+    const BundleRequest *request = closure->search.request;
+    Bundle *bundle = closure->search.bundle;
+    for (size_t i = 0; i < request->inputs.count; i++)
+        if (!add_input(closure, request->inputs.items[i], error))
+            return false;
+    for (BinaryKind kind = BINARY_PROGRAM; kind <= BINARY_LIBRARY; kind++)
+        for (size_t i = 0; i < request->inputs.count; i++)
+            if (bundle->files.items[i]->facts.kind == kind &&
+                !walk_from(closure, bundle->files.items[i], error))
+                return false;
+    for (size_t i = 0; i < request->inputs.count; i++)
+        bundle->files.items[i]->parent = NULL;
+    return true;
+}
+
+static void add_warnings(Arena *arena, Bundle *bundle, const BundleFile *file)
+{
+    const BinaryFacts *facts = &file->facts;
+    if (facts->format != BINARY_ELF || str_starts(facts->cpu, "machine-"))
+        return;
+    if (facts->executable_stack)
+        strlist_push(arena, &bundle->warnings,
+                     str_format(arena,
+                                "%s asks for an executable stack, which SELinux and glibc 2.41 "
+                                "may refuse\n  link it with -Wl,-z,noexecstack",
+                                file->name));
+    if (str_equal(facts->cpu, "arm64") && facts->alignment < LARGE_PAGE)
+        strlist_push(arena, &bundle->warnings,
+                     str_format(arena,
+                                "%s is aligned for %u KiB pages, and won't load on ARM64 systems "
+                                "with 64 KiB pages\n  link it with -Wl,-z,max-page-size=65536",
+                                file->name, (unsigned)(facts->alignment >> 10)));
+}
+
+bool bundle_analyse(Arena *arena, const BundleRequest *request, Bundle *bundle, Error *error)
+{
+    *bundle = (Bundle){.rules = request->rules};
+    Closure closure = {.search = {.arena = arena, .request = request, .bundle = bundle}};
+    bool done = walk(&closure, error) && bundle_add_data(&closure.search, error);
+    search_free(&closure.search);
+    for (size_t i = 0; done && i < bundle->files.count; i++)
+        add_warnings(arena, bundle, bundle->files.items[i]);
+    return done;
+}
+
+const char *bundle_reason(Arena *arena, const BundleFile *file)
+{
+    static const char *const verbs[] = {NULL, "needed by ", "opened by ", "data of "};
+    return file->parent ? str_concat(arena, verbs[file->role], file->parent->name) : "asked for";
+}
+
+const char *bundle_role_name(BundleRole role)
+{
+    static const char *const names[] = {"input", "needed", "opened", "data"};
+    return names[role];
+}
