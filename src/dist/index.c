@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 #include <stdlib.h>
+#include <string.h>
 
 StrList dist_platforms(Arena *arena, const char *dist)
 {
@@ -53,6 +54,18 @@ static bool resolve_files(Arena *arena, const char *platform, StrList files)
     return true;
 }
 
+static bool read_shipping(Arena *arena, const json_t *object, const char *platform,
+                          DistVariant *variant)
+{
+    variant->overlay = read_text(arena, object, "overlay");
+    variant->min_driver = read_text(arena, object, "min_driver");
+    return !(variant->overlay && strchr(variant->overlay, '/')) &&
+           read_list(arena, object, "images", &variant->images) &&
+           read_list(arena, object, "blas_targets", &variant->blas_targets) &&
+           read_list(arena, object, "vendor_files", &variant->vendor_files) &&
+           resolve_files(arena, platform, variant->vendor_files);
+}
+
 static bool read_variants(Arena *arena, const json_t *array, DistIndex *index)
 {
     for (size_t i = 0; i < json_array_size(array); i++) {
@@ -64,7 +77,8 @@ static bool read_variants(Arena *arena, const json_t *array, DistIndex *index)
         if (!variant.name || !variant.backend || !read_list(arena, object, "cpu", &variant.cpu) ||
             !read_list(arena, object, "archs", &variant.archs) ||
             !read_list(arena, object, "files", &variant.files) ||
-            !resolve_files(arena, index->platform, variant.files))
+            !resolve_files(arena, index->platform, variant.files) ||
+            !read_shipping(arena, object, index->platform, &variant))
             return false;
         VEC_PUSH(arena, &index->variants, variant);
     }
@@ -115,16 +129,35 @@ static json_t *encode_list(StrList list)
     return array;
 }
 
+static void put_list(json_t *object, const char *name, StrList list)
+{
+    if (list.count)
+        json_object_set_new(object, name, encode_list(list));
+}
+
+static StrList from_platform(Arena *arena, const char *platform, StrList files)
+{
+    StrList relative = {0};
+    for (size_t i = 0; i < files.count; i++)
+        strlist_push(arena, &relative, path_relative(arena, platform, files.items[i]));
+    return relative;
+}
+
 static json_t *encode_variant(Arena *arena, const char *platform, const DistVariant *variant)
 {
-    StrList files = {0};
-    for (size_t i = 0; i < variant->files.count; i++)
-        strlist_push(arena, &files, path_relative(arena, platform, variant->files.items[i]));
-    return json_pack(
-        "{s:s, s:s, s:o, s:s*, s:o*, s:o*, s:o}", "name", variant->name, "backend",
-        variant->backend, "cpu", encode_list(variant->cpu), "toolkit", variant->toolkit, "archs",
-        variant->toolkit ? encode_list(variant->archs) : NULL, "jetpack",
-        variant->jetpack ? json_integer(variant->jetpack) : NULL, "files", encode_list(files));
+    json_t *object =
+        json_pack("{s:s, s:s, s:o, s:s*, s:o*, s:o*}", "name", variant->name, "backend",
+                  variant->backend, "cpu", encode_list(variant->cpu), "toolkit", variant->toolkit,
+                  "archs", variant->toolkit ? encode_list(variant->archs) : NULL, "jetpack",
+                  variant->jetpack ? json_integer(variant->jetpack) : NULL);
+    put_list(object, "images", variant->images);
+    json_object_set_new(object, "min_driver", json_string(variant->min_driver));
+    put_list(object, "blas_targets", variant->blas_targets);
+    json_object_set_new(object, "overlay", json_string(variant->overlay));
+    json_object_set_new(object, "files",
+                        encode_list(from_platform(arena, platform, variant->files)));
+    put_list(object, "vendor_files", from_platform(arena, platform, variant->vendor_files));
+    return object;
 }
 
 bool dist_index_write(Arena *arena, const char *dist, const DistIndex *index, Error *error)
@@ -157,6 +190,39 @@ const DistVariant *dist_index_find(const DistIndex *index, const char *name)
         if (str_equal(index->variants.items[i].name, name))
             return &index->variants.items[i];
     return NULL;
+}
+
+StrList dist_variant_files(Arena *arena, const DistVariant *variant)
+{
+    StrList files = {0};
+    strlist_extend(arena, &files, variant->files);
+    strlist_extend(arena, &files, variant->vendor_files);
+    return files;
+}
+
+const char *dist_overlay_folder(Arena *arena, const char *platform, const char *overlay)
+{
+    return overlay ? str_format(arena, "%s-%s", platform, overlay) : platform;
+}
+
+// "/lib/x.so" for a file in the variant's overlay, or NULL.
+static const char *within_overlay(const char *platform, const DistVariant *variant,
+                                  const char *file)
+{
+    const char *rest = variant->overlay ? str_after(file, platform) : NULL;
+    return rest && *rest == '-' ? path_inside(rest + 1, variant->overlay) : NULL;
+}
+
+const char *dist_file_overlay(const char *platform, const DistVariant *variant, const char *file)
+{
+    return within_overlay(platform, variant, file) ? variant->overlay : NULL;
+}
+
+const char *dist_installed_path(Arena *arena, const char *platform, const DistVariant *variant,
+                                const char *file)
+{
+    const char *rest = within_overlay(platform, variant, file);
+    return rest ? str_concat(arena, platform, rest) : file;
 }
 
 bool dist_remove_file(Arena *arena, const char *dist, const char *file, Error *error)

@@ -1,4 +1,10 @@
 // dist/PLATFORM/variants.json: which variants are there, what each needs, and their files.
+//
+//   dist/linux-amd64/VARIANT/...              a variant's own files
+//   dist/linux-amd64/lib/cuda-12.4/...        vendor files, stored once for all who list them
+//   dist/linux-amd64-rocm/lib/rocm-6.3/...    those of the overlay "rocm"
+//
+// An overlay's files work where they are, and also once copied over the platform's folder.
 #pragma once
 
 #include "base/error.h"
@@ -18,6 +24,14 @@ typedef struct DistVariant {
     StrList archs;       // as `archs:` spells them
     unsigned jetpack;    // the JetPack release that it needs, or 0
     StrList files;       // normalised, under dist/: "linux-amd64/cpu/runner"
+
+    StrList vendor_files; // likewise: the libraries that it loads, and their data
+    const char *overlay;  // "rocm", or NULL; see dist_file_overlay
+
+    // What its own files turned out to hold.
+    StrList images;         // that all their kernels have: "sm_80", "compute_90", "gfx1030"
+    const char *min_driver; // the lowest NVIDIA driver for its machine code: "525.60.13", or NULL
+    StrList blas_targets;   // the processors that its rocBLAS and hipBLASLt have data for
 } DistVariant;
 
 typedef struct DistIndex {
@@ -37,6 +51,16 @@ bool dist_index_read(Arena *arena, const char *dist, const char *platform, DistI
 bool dist_index_write(Arena *arena, const char *dist, const DistIndex *index, Error *error);
 // NULL when absent.
 const DistVariant *dist_index_find(const DistIndex *index, const char *name);
+
+// Its own files, then its vendor files.
+StrList dist_variant_files(Arena *arena, const DistVariant *variant);
+// "linux-amd64-rocm"; the platform's own folder for a NULL overlay.
+const char *dist_overlay_folder(Arena *arena, const char *platform, const char *overlay);
+// The variant's overlay if the file is in that, else NULL.
+const char *dist_file_overlay(const char *platform, const DistVariant *variant, const char *file);
+// Where the file is once the overlay has been copied over the platform's folder. Under dist/ too.
+const char *dist_installed_path(Arena *arena, const char *platform, const DistVariant *variant,
+                                const char *file);
 
 // Removes a file under `dist`, and the folders that this leaves empty.
 bool dist_remove_file(Arena *arena, const char *dist, const char *file, Error *error);
