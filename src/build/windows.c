@@ -5,6 +5,9 @@
 // MinGW's own. No Windows machine has them as DLLs, so they are linked in.
 static const char *const RUN_TIME[] = {"-lstdc++", "-lpthread",  "-lwinpthread", "-lgomp",
                                        "-latomic", "-lquadmath", "-lssp",        NULL};
+#define RUN_TIME_ARCHIVES                                                                          \
+    "libgcc.a:libgcc_eh.a:libstdc++.a:libpthread.a:libwinpthread.a:libgomp.a:libatomic.a:"         \
+    "libquadmath.a:libssp.a"
 
 bool windows_plan_dll(const TargetContext *context, Error *error)
 {
@@ -13,7 +16,7 @@ bool windows_plan_dll(const TargetContext *context, Error *error)
     // The automatic base is a hash of the output's path, and a DLL that marks no exports would
     // export the run time along with its own functions.
     STRLIST_ADD(arena, &flags, "-shared", "-Wl,--disable-auto-image-base",
-                "-Wl,--exclude-libs=libwinpthread.a:libpthread.a:libgomp.a:libatomic.a:libssp.a");
+                "-Wl,--exclude-libs=" RUN_TIME_ARCHIVES);
     if (!target_plan_compiles(context, true, error) || !target_plan_link(context, flags, error))
         return false;
     TargetPlan *own = context->own;

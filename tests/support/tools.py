@@ -14,6 +14,8 @@ TOOLS_FOLDER = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") 
 KNOWN = {
     "nvcc-13.0": ("nvcc", ["/usr/local/cuda-13.0/bin", "cuda-13.0/bin"], r"release 13\.0"),
     "nvcc-12.4": ("nvcc", ["cuda-12.4/bin", "/usr/local/cuda-12.4/bin"], r"release 12\.4"),
+    "nvcc-oldest": ("nvcc", ["cuda-12.0/bin"], r"release 12\.0"),
+    "nvcc-newest": ("nvcc", ["cuda-newest/nvidia/cu13/bin"], r"release 13\.5"),
     "cuobjdump": ("cuobjdump", ["cuobjdump/bin"], None),
     "ccache": ("ccache", ["peers/bin"], None),
     "sccache": ("sccache", ["peers/bin"], None),
