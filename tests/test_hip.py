@@ -1,8 +1,11 @@
 """The HIP front end, through hipcc 5.2 and through clang 19."""
 
+import contextlib
+import os
 import re
 import shutil
 import sys
+import time
 
 import pytest
 
@@ -373,3 +376,25 @@ def test_the_table_of_processors_agrees_with_clang(archway, hip_clang):
         flags = int.from_bytes((archway.cwd / "k.o").read_bytes()[48:52], "little")
         found = (flags & 0xFF, bool(flags & 0xC00), bool(flags & 0x300))
         assert found == (int(code, 16), sramecc == "true", xnack == "true"), name
+
+
+def open_once_read(pipe, process):
+    while process.poll() is None:
+        with contextlib.suppress(OSError):
+            return open(os.open(pipe, os.O_WRONLY | os.O_NONBLOCK), "w")
+        time.sleep(0.01)
+    raise AssertionError(process.communicate())
+
+
+def test_a_header_saved_between_two_targets_stores_nothing_stale(archway, tree, clang19):
+    # The first target ends, and the second one waits on a pipe while the header changes.
+    source = KERNEL.replace('#include "last.h"', '#include "pipe"\n    #include "last.h"')
+    root = tree({"k.hip": source})
+    os.mkfifo(root / "pipe")
+    command = [*clang19, *TWO, *K]
+    process = archway.start(*command, FIXED_ID, env={"ARCHWAY_JOBS": "1"})
+    with open_once_read(root / "pipe", process):
+        tree({"late/value.h": "#define VALUE 5\n#define EXTRA 6\n", "plain_file": ""})
+        os.replace(root / "plain_file", root / "pipe")
+    assert process.wait(60) == 0
+    as_plain(archway, *command)

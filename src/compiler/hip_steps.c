@@ -3,6 +3,8 @@
 
 #include "compiler/gcc.h"
 
+#include <string.h>
+
 static const char *const KINDS[] = {
     [HIP_DEVICE_COMPILE] = "device-compile",
     [HIP_DEVICE_LINK] = "lld",
@@ -72,14 +74,62 @@ static bool may_hide_root(const HipTask *task)
     return named;
 }
 
+// All that the facts about a pass's headers follow from.
+static Bytes describe_reading(Step *step, const GccCommand *front_end)
+{
+    Key key = {0};
+    file_read(depfile_of(step), &key.text, NULL);
+    key_add_list(&key, "folder", front_end->search_folders);
+    key_add_list(&key, "forced", front_end->forced_headers);
+    for (size_t i = 0; i < front_end->arguments.count; i++)
+        if (strstr(front_end->arguments.items[i].text, "__"))
+            key_add(&key, "macro", front_end->arguments.items[i].text);
+    key_add(&key, front_end->debug ? "debug" : "plain", front_end->hides_paths ? "hides" : "shows");
+    Digest digest = key_digest(&key);
+    key_free(&key);
+    return (Bytes){arena_copy(step_arena(step), digest.bytes, DIGEST_SIZE), DIGEST_SIZE};
+}
+
+// Equal content isn't enough: a file may have been changed and put back while the step read it.
+static bool are_untouched(const Facts *facts, Files *files)
+{
+    files_look_again(files);
+    for (size_t i = 0; i < facts->count; i++) {
+        Fact fact = facts->items[i];
+        if (fact.kind == FACT_FILE ? !stamp_equal(files_info(files, fact.path).stamp, fact.stamp)
+                                   : !fact_holds(&fact, files))
+            return false;
+    }
+    return true;
+}
+
+static void add_facts(Arena *arena, Facts *facts, Facts more)
+{
+    for (size_t i = 0; i < more.count; i++)
+        VEC_PUSH(arena, facts, more.items[i]);
+}
+
+// Most targets read the same headers, and finding every place that could shadow one is slow.
 void hip_witness_headers(Step *step)
 {
     const HipTask *task = step->context;
+    HipUnit *hip = task->hip;
+    Arena *arena = hip->unit.arena;
     GccCommand front_end = task->line->front_end;
-    front_end.mapped_prefixes = task->hip->command.gcc.mapped_prefixes;
+    front_end.mapped_prefixes = hip->command.gcc.mapped_prefixes;
     front_end.hides_paths |= may_hide_root(task);
-    gcc_witness_depfile(step, depfile_of(step),
-                        (Preprocessing){&front_end, .probe = &task->hip->tools});
+    Bytes reading = describe_reading(step, &front_end);
+    Facts *known = map_get_bytes(&hip->readings, reading);
+    if (known && are_untouched(known, engine_files(step->engine))) {
+        add_facts(arena, &step->facts, *known);
+        return;
+    }
+    gcc_witness_depfile(step, depfile_of(step), (Preprocessing){&front_end, .probe = &hip->tools});
+    if (step->reason)
+        return;
+    known = ARENA_NEW(arena, Facts);
+    add_facts(arena, known, step->facts);
+    map_put_bytes(arena, &hip->readings, reading, known);
 }
 
 static void ask_for_user_depfile(const HipTask *task, Step *step)

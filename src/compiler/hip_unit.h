@@ -1,6 +1,7 @@
 // What the files of the HIP front end share.
 #pragma once
 
+#include "base/map.h"
 #include "compiler/hip_command.h"
 #include "compiler/hip_plan.h"
 #include "compiler/host_probe.h"
@@ -36,6 +37,7 @@ struct HipUnit {
     HipTask *last_compile; // its depfile is the one that the plain compiler leaves
     Steps extras;          // other parts that the unit waits for
     Step *user_headers;    // the one of them that writes a -MMD depfile, or NULL
+    Map readings;          // the Facts of passes that have ended, by the headers that they read
 };
 
 // hip_tools.c
