@@ -195,9 +195,9 @@ def test_the_run_time_comes_from_the_variants_toolkit(archway, tree, nvcc):
           inside: {cuda: 12, archs: 80}
           beside: {cuda: 12, archs: 80, link: [cudart]}
         targets:
-          app: {kind: program, sources: [main.c]}
+          app: {kind: program, sources: [main.c, k.cu]}
     """
-    root = tree({"archway.yaml": manifest, "main.c": main})
+    root = tree({"archway.yaml": manifest, "main.c": main, "k.cu": KERNEL})
     other = ":".join(str(path.parent) for path in toolkit_root(nvcc).glob("**/libcudart_static.a"))
     archway("build", env={"LIBRARY_PATH": other, "CPATH": toolkit_root(nvcc) / "include"})
     for variant, needed in ("inside", []), ("beside", ["libcudart.so.12"]):

@@ -39,11 +39,12 @@ static void add_arguments(Buffer *out, StrList arguments, size_t first)
 
 static void add_target(Buffer *out, const Plan *plan, const TargetPlan *target)
 {
-    Buffer openings[LANGUAGE_COUNT] = {0};
+    Buffer start = {0}, openings[LANGUAGE_COUNT] = {0};
+    buffer_add_text(&start, "\n{\"directory\": ");
+    add_string(&start, plan->root);
+    buffer_add_text(&start, ", \"arguments\": [");
     for (size_t language = 0; language < LANGUAGE_COUNT; language++) {
-        buffer_add_text(&openings[language], "\n{\"directory\": ");
-        add_string(&openings[language], plan->root);
-        buffer_add_text(&openings[language], ", \"arguments\": [");
+        buffer_add_bytes(&openings[language], buffer_bytes(&start));
         add_arguments(&openings[language], target->compilers[language], 0);
     }
     for (size_t i = 0; i < target->compiles.count; i++) {
@@ -51,8 +52,9 @@ static void add_target(Buffer *out, const Plan *plan, const TargetPlan *target)
         Language language = compile->source.language;
         if (out->size > 1)
             buffer_add_char(out, ',');
-        buffer_add_bytes(out, buffer_bytes(&openings[language]));
-        add_arguments(out, compile->arguments, target->compilers[language].count);
+        buffer_add_bytes(out, buffer_bytes(compile->own_archs ? &start : &openings[language]));
+        add_arguments(out, compile->arguments,
+                      compile->own_archs ? 0 : target->compilers[language].count);
         buffer_add_text(out, "], \"file\": ");
         add_string(out, compile->source.path);
         buffer_add_text(out, ", \"output\": ");
@@ -61,6 +63,7 @@ static void add_target(Buffer *out, const Plan *plan, const TargetPlan *target)
     }
     for (size_t language = 0; language < LANGUAGE_COUNT; language++)
         buffer_free(&openings[language]);
+    buffer_free(&start);
 }
 
 bool compile_commands_write(const Plan *plan, const VariantPlan *variant, Error *error)

@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "build/platform.h"
 #include "build/rocm.h"
+#include "build/source_archs.h"
 #include "build/target.h"
 #include "os/env.h"
 #include "toolchain/nvcc_quoting.h"
@@ -242,5 +243,5 @@ bool target_plan_compiles(const TargetContext *context, bool position_independen
         compile.arguments = compile_arguments(arena, own->compilers[language], &compile);
         VEC_PUSH(arena, &own->compiles, compile);
     }
-    return true;
+    return source_archs_plan(context, error);
 }

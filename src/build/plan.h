@@ -9,8 +9,15 @@
 #include "toolchain/host.h"
 #include "toolchain/rocm.h"
 
+// An expanded list from `source_archs:`.
+typedef struct OwnArchs {
+    ArchList archs;
+    AmdTargets amd_archs;
+} OwnArchs;
+
 typedef struct Compile {
     Source source;
+    const OwnArchs *own_archs; // or NULL. With them, none of its arguments are shared
     const char *object;
     StrList arguments; // the first `TargetPlan.compilers[language].count` are shared
 } Compile;

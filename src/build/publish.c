@@ -1,6 +1,12 @@
 #include "build/publish.h"
 
 #include "base/path.h"
+#include "build/checks.h"
+
+typedef struct Publishing {
+    const VariantPlan *variant;
+    const DistVariant *earlier; // or NULL
+} Publishing;
 
 static const DistIndex *find_index(const Plan *plan, const char *platform)
 {
@@ -52,12 +58,15 @@ static bool clear_the_way(Arena *arena, const DistVariant *earlier, const char *
 
 static void copy_files(Step *step)
 {
+    const Publishing *publishing = step->context;
+    if (!checks_run(step, publishing->variant, checks_of_inputs(step, publishing->variant)))
+        return;
     for (size_t i = 0; i < step->outputs.count; i++) {
         const char *from = step->inputs.items[i], *to = step->outputs.items[i].path;
         if (have_same_content(engine_files(step->engine), from, to))
             continue;
         Error error;
-        if (!clear_the_way(step_arena(step), step->context, to, &error) ||
+        if (!clear_the_way(step_arena(step), publishing->earlier, to, &error) ||
             !file_copy(from, to, &error)) {
             step_fail(step, "%s", error.message);
             return;
@@ -69,6 +78,7 @@ static void make_key(Step *step)
 {
     for (size_t i = 0; i < step->outputs.count; i++)
         key_add(&step->key, "publish", step->outputs.items[i].path);
+    checks_add_key(step, ((const Publishing *)step->context)->variant);
 }
 
 Step *publish_add(Engine *engine, const Plan *plan, const VariantPlan *variant)
@@ -89,8 +99,9 @@ Step *publish_add(Engine *engine, const Plan *plan, const VariantPlan *variant)
     }
     step->variant = variant->variant->name;
     step->remembered = true;
-    step->context =
-        (void *)dist_index_find(find_index(plan, variant->variant->platform), step->variant);
+    Publishing publishing = {
+        variant, dist_index_find(find_index(plan, variant->variant->platform), step->variant)};
+    step->context = arena_copy(arena, &publishing, sizeof publishing);
     step->prepare = make_key;
     step->missed = copy_files;
     return step;

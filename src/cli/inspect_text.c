@@ -134,7 +134,7 @@ static void add_gpus(Page *page, const Summary *summary)
     }
     bool vendor = false;
     for (size_t i = 0; i < summary->files.count; i++)
-        vendor |= file_is_vendor_library(summary->files.items[i]);
+        vendor |= file_is_judged_whole(summary->files.items[i]);
     if (vendor)
         buffer_add_text(
             page->out,

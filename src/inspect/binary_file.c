@@ -13,7 +13,8 @@ enum {
     WRAPPER_MAGIC = 0x466243b1,
     WRAPPER_OF_DEVICE_LINK = 2,
     WRAPPER_POINTER = 8,
-    RELA_SIZE = 24
+    RELA_SIZE = 24,
+    SYMBOL_SIZE = 24
 };
 
 static bool is_link_wrapper(const char *record)
@@ -66,6 +67,29 @@ static bool read_elf_section(Arena *arena, Arena *scratch, const Elf *elf,
     return true;
 }
 
+// Each of these libraries has one function that all its users call.
+static bool defines_vendor_entry(const Elf *elf)
+{
+    static const char *const entries[] = {
+        "cublasCreate_v2", "cublasLtCreate",        "cudnnCreate",
+        "cufftCreate",     "curandCreateGenerator", "cusolverDnCreate",
+        "cusparseCreate",  "ncclCommInitRank",      NULL};
+    const ElfSection *table = elf_find_section(elf, ".symtab");
+    table = table ? table : elf_find_section(elf, ".dynsym");
+    if (!table || table->link >= elf->section_count)
+        return false;
+    // The table can have a million entries, so they are read in place.
+    for (size_t at = 0; at + SYMBOL_SIZE <= table->content.size; at += SYMBOL_SIZE) {
+        const char *symbol = table->content.data + at;
+        if ((symbol[4] & 0xf) != ELF_SYMBOL_FUNCTION || !endian_u16(symbol + 6))
+            continue;
+        const char *name = bytes_string(elf->sections[table->link].content, endian_u32(symbol));
+        if (name && *name != '_' && str_among(name, entries))
+            return true;
+    }
+    return false;
+}
+
 static bool read_elf(Arena *arena, Arena *scratch, Bytes content, InspectedFile *file, Error *error)
 {
     Elf elf;
@@ -84,6 +108,7 @@ static bool read_elf(Arena *arena, Arena *scratch, Bytes content, InspectedFile 
     for (size_t i = 0; i < elf.section_count; i++)
         if (!read_elf_section(arena, scratch, &elf, &elf.sections[i], file, error))
             return error_prefix(error, "%s", elf.sections[i].name);
+    file->has_vendor_code = file->containers.count > 1 && defines_vendor_entry(&elf);
     return true;
 }
 

@@ -58,6 +58,11 @@ bool file_is_vendor_library(const InspectedFile *file)
     return false;
 }
 
+bool file_is_judged_whole(const InspectedFile *file)
+{
+    return file->has_vendor_code || file_is_vendor_library(file);
+}
+
 static CudaVersion newer(CudaVersion a, CudaVersion b)
 {
     return cuda_version_compare(a, b) > 0 ? a : b;
@@ -198,7 +203,7 @@ Coverage coverage_of(Arena *arena, FileSet files, WantedGpu gpu, CudaVersion dri
     const InspectedFile *first_loose = NULL;
     for (size_t i = 0; i < files.count; i++) {
         const InspectedFile *file = files.items[i];
-        bool whole = file_is_vendor_library(file), lone = is_loose_image(file);
+        bool whole = file_is_judged_whole(file), lone = is_loose_image(file);
         size_t before = coverage.containers;
         Verdict best = judge_file(arena, file, gpu, driver, !whole && !lone, &coverage);
         if (coverage.containers > before && whole)

@@ -21,9 +21,11 @@ typedef struct Coverage {
 
 FileSet file_set_of(Arena *arena, const Inspection *inspection);
 bool file_set_has_vendor(FileSet files, GpuVendor vendor);
-// NVIDIA's and AMD's own libraries keep kernels for different GPUs in different containers, and
-// choose among them at run time. So one of them is judged whole.
+// By its soname: cuBLAS, cuDNN, rocBLAS and their like.
 bool file_is_vendor_library(const InspectedFile *file);
+// Those keep kernels for different GPUs in different containers, and choose among them at run
+// time. So a file that is one, or has one linked in, needn't cover a GPU in every container.
+bool file_is_judged_whole(const InspectedFile *file);
 bool container_is_judged(const DeviceContainer *container);
 
 // A zero `driver` stands for the newest.

@@ -217,7 +217,7 @@ static void visit_folder(Walk *walk, const char *path, StrList *links)
     arena_free(&scratch);
 }
 
-void inspect_path(Arena *arena, const char *path, Inspection *inspection)
+static void visit_path(Arena *arena, const char *path, bool named, Inspection *inspection)
 {
     Walk walk = {.arena = arena, .inspection = inspection};
     size_t first = inspection->files.count;
@@ -225,11 +225,26 @@ void inspect_path(Arena *arena, const char *path, Inspection *inspection)
     if (file_is_folder(path))
         visit_folder(&walk, path, &links);
     else
-        visit_file(&walk, path, true);
+        visit_file(&walk, path, named);
     for (size_t i = 0; i < links.count; i++)
         visit_file(&walk, links.items[i], false);
     InspectedPath inspected = {path, walk.size, first, inspection->files.count - first};
     VEC_PUSH(arena, &inspection->paths, inspected);
+}
+
+void inspect_path(Arena *arena, const char *path, Inspection *inspection)
+{
+    visit_path(arena, path, true, inspection);
+}
+
+void inspect_output(Arena *arena, const char *path, const char *name, Inspection *inspection)
+{
+    size_t first = inspection->files.count;
+    visit_path(arena, path, false, inspection);
+    for (size_t i = first; i < inspection->files.count; i++) {
+        InspectedFile *file = &inspection->files.items[i];
+        file->path = str_concat(arena, name, str_after(file->path, path));
+    }
 }
 
 void inspect_bytes(Arena *arena, const char *path, Bytes content, Inspection *inspection)

@@ -54,7 +54,8 @@ typedef struct InspectedFile {
     uint64_t size;
     BinaryFacts facts; // `format` is BINARY_NONE for device code alone
     VEC(DeviceContainer) containers;
-    bool code_elsewhere; // ROCm's packaging has moved its device code to .kpack files
+    bool has_vendor_code; // a library such as cuBLAS is linked into it statically
+    bool code_elsewhere;  // ROCm's packaging has moved its device code to .kpack files
 } InspectedFile;
 
 // A path that was asked about.
@@ -74,6 +75,8 @@ typedef struct Inspection {
 // Adds an object, archive, library, program, file of device code, wheel or folder. Other files in
 // a folder or wheel are passed over; one that is named here is a problem.
 void inspect_path(Arena *arena, const char *path, Inspection *inspection);
+// The same, but a file of no such kind is passed over too, and the result calls it `name`.
+void inspect_output(Arena *arena, const char *path, const char *name, Inspection *inspection);
 // The same for a file in memory, which is passed over if it is of no such kind. The result doesn't
 // point into `content`.
 void inspect_bytes(Arena *arena, const char *path, Bytes content, Inspection *inspection);

@@ -1,5 +1,6 @@
 #include "manifest/graph.h"
 
+#include "manifest/promises.h"
 #include "manifest/values.h"
 #include "manifest/variables.h"
 
@@ -180,7 +181,9 @@ static bool add_target(Walk *walk, const TargetEntry *entry, Rules own, Target *
     Arena scratch = {0};
     TargetRules rules = {walk->common, inherit(walk, &scratch, target), own};
     bool ok = loader_spend(loader, merge_cost(rules), entry->name.at) &&
-              target_merge(loader, walk->variant, entry, rules, target);
+              target_merge(loader, walk->variant, entry, rules, target) &&
+              promises_apply(loader, walk->variant, rules.common, target) &&
+              promises_apply(loader, walk->variant, rules.own, target);
     arena_free(&scratch);
     Rules *exported = &walk->exported[walk->variant->targets.count];
     add_rules(loader->arena, own, FIELD_INCLUDE, exported);

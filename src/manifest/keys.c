@@ -58,11 +58,13 @@ static const Key keys[] = {
     {"cuda", FIELD_BACKEND, ANY_OWNER, OUTER, further_out},
     {"rocm", FIELD_BACKEND, ANY_OWNER, OUTER, further_out},
     {"metal", FIELD_BACKEND, ANY_OWNER, OUTER, further_out},
+    {"source_archs", FIELD_SOURCE_ARCHS, OWNER_TARGET, WHOLE, in_target},
+    {"glibc", FIELD_GLIBC, ANY_OWNER, WHOLE, further_out},
     {"when", FIELD_WHEN, ANY_OWNER, ANY_PLACE, further_out},
 };
 
 // Names that are settled, for work that Archway doesn't do yet.
-static const char *const later_keys[] = {"glibc", "overlay", "vars", NULL};
+static const char *const later_keys[] = {"overlay", "vars", NULL};
 
 // What other build tools call things, and what to write here.
 static const char *const other_names[][2] = {

@@ -8,6 +8,8 @@ typedef enum Field {
     FIELD_STRUCTURE, // read by its owner, as `kind` and `targets` are
     FIELD_TOOLKIT,
     FIELD_ARCHS,
+    FIELD_SOURCE_ARCHS,
+    FIELD_GLIBC,
     FIELD_CPU,
     FIELD_SOURCES,
     FIELD_EXCLUDE,

@@ -48,6 +48,14 @@ typedef struct CompileSettings {
     StrList flags;   // for gcc or clang, with those of `cpu:` and `std:`; nvcc's own for CUDA
 } CompileSettings;
 
+// An entry of `source_archs:`.
+typedef struct SourceArchs {
+    Word pattern, list;
+    StrList alternatives; // of the pattern: see source_archs_match
+    ArchList archs;
+    AmdList amd_archs; // in a ROCm variant
+} SourceArchs;
+
 typedef struct SourcePattern {
     Word glob;
     bool device;              // listed under `cuda:`, so compiled as CUDA whatever its name
@@ -65,6 +73,8 @@ typedef struct Target {
 
     VEC(SourcePattern) sources; // see manifest_sources
     Words exclude;
+    VEC(SourceArchs) source_archs; // of those that match a source, the last counts
+    Word glibc;                    // the newest that its files may need; no text: any
 
     CompileSettings compile[LANGUAGE_COUNT];
     StrList cuda_host_flags; // for the host compiler under nvcc: each needs its -Xcompiler

@@ -1,6 +1,7 @@
 #include "manifest/rules.h"
 
 #include "manifest/flags.h"
+#include "manifest/promises.h"
 #include "manifest/selector.h"
 #include "manifest/values.h"
 #include "manifest/words.h"
@@ -144,6 +145,10 @@ static bool read_key(Loader *loader, const Node *value, const char *key, Field f
         scope.rule.section = str_equal(key, "c") ? SECTION_C : SECTION_CXX;
         scope.rule.is_private = true;
         return read_block(loader, value, key, scope);
+    case FIELD_GLIBC:
+        return promises_read_glibc(loader, value, scope.rule, scope.rules);
+    case FIELD_SOURCE_ARCHS:
+        return promises_read_source_archs(loader, value, scope.rule, scope.rules);
     case FIELD_PRIVATE:
         scope.place = PLACE_PRIVATE;
         scope.rule.is_private = true;

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 from support import tools
@@ -74,3 +75,15 @@ def _without_layout(image):
         r"^( +[0-9a-f]+) +[0-9a-f]+( +[0-9a-f]+ +\w+ +\w+ +[A-Z])", r"\1\2", image, flags=re.M
     )
     return re.sub(r"^member .*\n", "", image, flags=re.M).strip() + "\n"
+
+
+def listed_images(listing):
+    """Counts of "sm_80" and "compute_80" in what `cuobjdump -lelf -lptx` printed."""
+    found = re.findall(r"^(ELF|PTX) file +\d+: .*\.sm_(\w+)\.\w+$", listing, re.MULTILINE)
+    return Counter(f"{'sm' if kind == 'ELF' else 'compute'}_{arch}" for kind, arch in found)
+
+
+def reported_images(result):
+    """The same from `archway inspect --json`."""
+    sizes = result["architectures"]
+    return Counter({a["name"]: a["images"] for a in sizes if a["kind"] in ("cubin", "ptx")})

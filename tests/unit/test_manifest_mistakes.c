@@ -115,7 +115,8 @@ static void test_keys(void **state)
         TARGET "colour: red",
         "5:5: unknown key \"colour\"\n"
         "  the choices are: kind, only, sources, exclude, needs, output, include, defines, flags, "
-        "link, link_flags, remove_flags, env, rdc, private, c, cxx, cpu, cuda, rocm, metal, when");
+        "link, link_flags, remove_flags, env, rdc, private, c, cxx, cpu, cuda, rocm, metal, "
+        "source_archs, glibc, when");
     check(TARGET "archs: 80", "5:5: \"archs\" can't be set here\n"
                               "  it belongs in a variant");
     check(TARGET "std: 17", "5:5: \"std\" can't be set here\n"
@@ -134,8 +135,8 @@ static void test_keys(void **state)
           "  inside { } a comma ends the value; put the list in [ ]");
     check(VARIANT "v: {cuda:12}", "3:7: unknown key \"cuda:12\"\n"
                                   "  put a space after the colon");
-    check("glibc: 2.28", "1:1: \"glibc\" is not supported yet\n"
-                         "  remove it");
+    check("glibc: 228", "1:8: \"228\" is not a glibc release\n"
+                        "  write the oldest that must work, such as 2.28, or \"any\"");
     check(VARIANT "v: {overlay: x}", "3:7: \"overlay\" is not supported yet\n"
                                      "  remove it");
     check(VARIANT "v: {vars: {a: b}}", "3:7: \"vars\" is not supported yet\n"
