@@ -43,7 +43,7 @@ static const struct {
     {"62", "tx2"},
     {"70", "v100 gv100 titanv"},
     {"72", "xavier agxxavier xaviernx"},
-    {"89", "rtx#000ada rtx4500ada l4 l20 l40 rtx40#0 rtx40"},
+    {"89", "rtx#000ada rtx4500ada l4 l20 l40 rtx4050 rtx4060 rtx4070 rtx4080 rtx4090 rtx40"},
     {"120", "rtxpro#000 rtxpro4500"},
     {"75", "t4 gtx16## gtx16 quadrortx#000 rtx4000 rtx5000 rtx6000 rtx8000 rtx20#0 rtx20 titanrtx"},
     {"80", "a100 a800 a30"},
@@ -105,47 +105,49 @@ static StrList plain_words(Arena *arena, const char *name)
     return kept;
 }
 
-// Whether the text is only what follows a model's number: "ti", "xtx", "sxm480gb", "80gbhbm3".
-static bool is_edition(const char *text)
+// Takes one piece of what follows a model's number off the front: "ti", "sxm4", "80gb".
+static const char *after_edition(const char *text, bool joined_to_model)
 {
-    static const char *const editions[] = {
-        "xtx",       "xt",         "ti",  "super", "series", "sxm",    "pcie",
-        "nvl",       "hbm3e",      "hbm", "gb",    "gre",    "laptop", "gpu",
-        "blackwell", "generation", "x",   "s",     "a",      "g",      "d"};
-    while (*text) {
-        const char *rest = isdigit((unsigned char)*text) ? text + 1 : NULL;
-        for (size_t i = 0; !rest && i < COUNT_OF(editions); i++)
-            rest = str_after(text, editions[i]);
-        if (!rest)
-            return false;
-        text = rest;
-    }
-    return true;
+    static const char *const words[] = {
+        "xtx",  "xt",  "ti",    "super", "series", "sxm2",   "sxm4", "sxm5",      "sxm",
+        "pcie", "nvl", "hbm3e", "hbm3",  "gre",    "laptop", "gpu",  "blackwell", "generation"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (str_starts(text, words[i]))
+            return text + strlen(words[i]);
+    size_t digits = strspn(text, "0123456789");
+    if (digits)
+        return joined_to_model ? NULL : str_after(text + digits, "gb");
+    return joined_to_model && strchr("xsagd", *text) ? text + 1 : NULL;
 }
 
-// A digit may follow the pattern only in a new word: "a10" must not take "a100".
-static bool matches(const char *pattern, StrList words, const char *joined)
+static bool is_edition(const char *text, bool joined_to_model)
 {
-    size_t length = strlen(pattern), word_end = 0;
-    for (size_t i = 0; i < length; i++)
-        if (pattern[i] == '#' ? !isdigit((unsigned char)joined[i]) : pattern[i] != joined[i])
+    for (; text && *text; joined_to_model = false)
+        text = after_edition(text, joined_to_model);
+    return text != NULL;
+}
+
+// The pattern may span words. All that follows it must be editions.
+static bool matches(const char *pattern, StrList words)
+{
+    for (size_t i = 0; i < words.count; i++) {
+        const char *text = words.items[i], *start = text;
+        for (; *pattern && *text; pattern++, text++)
+            if (*pattern == '#' ? !isdigit((unsigned char)*text) : *pattern != *text)
+                return false;
+        if (!is_edition(text, text != start))
             return false;
-    for (size_t i = 0; word_end < length; i++)
-        word_end += strlen(words.items[i]);
-    const char *rest = joined + length;
-    if (isdigit((unsigned char)*rest) && (word_end != length || !strstr(rest, "gb")))
-        return false;
-    return is_edition(rest);
+    }
+    return !*pattern;
 }
 
 const char *gpu_name_architecture(Arena *arena, const char *name)
 {
     StrList words = plain_words(arena, name);
-    const char *joined = strlist_join(arena, words, "");
     for (size_t i = 0; i < COUNT_OF(products); i++) {
         StrList patterns = str_split(arena, products[i].names, " ");
         for (size_t k = 0; k < patterns.count; k++)
-            if (matches(patterns.items[k], words, joined))
+            if (matches(patterns.items[k], words))
                 return products[i].architecture;
     }
     return NULL;

@@ -104,10 +104,6 @@ static bool parse_next(Arena *arena, StrList words, size_t *at, WantedGpus *want
     size_t taken = 1;
     for (size_t count = words.count - *at; count > 0 && taken == 1; count--) {
         StrList run = {words.items + *at, count, count};
-        CudaArch arch;
-        if (count > 1 && cuda_arch_parse(run.items[count - 1], &arch) &&
-            cuda_gpu_find(arch.number) && !str_equal(run.items[count - 1], "50"))
-            continue;
         const char *named = gpu_name_architecture(arena, strlist_join(arena, run, " "));
         if (named) {
             word = named;

@@ -84,6 +84,9 @@ def listed_images(listing):
 
 
 def reported_images(result):
-    """The same from `archway inspect --json`."""
-    sizes = result["architectures"]
-    return Counter({a["name"]: a["images"] for a in sizes if a["kind"] in ("cubin", "ptx")})
+    """The same from `archway inspect --json`. That listing leaves out a cubin's `f`."""
+    counts = Counter()
+    for size in result["architectures"]:
+        if size["kind"] in ("cubin", "ptx"):
+            counts[re.sub(r"^(sm_\d+)f$", r"\1", size["name"])] += size["images"]
+    return counts
