@@ -60,13 +60,14 @@ static StrList run_path_flags(const TargetContext *context, const Libraries *lib
     StrList folders = {0}, flags = {0};
     strlist_push(arena, &folders, "$ORIGIN");
     for (size_t i = 0; i < context->target->libraries.count; i++) {
-        const Target *needed =
-            context->variant->targets[context->target->libraries.items[i]].target;
-        const char *path = path_folder(arena, needed->output);
-        if (needed->kind == TARGET_SHARED && !str_equal(path, own_folder))
-            strlist_push_unique(
-                arena, &folders,
-                str_concat(arena, "$ORIGIN/", path_relative(arena, own_folder, path)));
+        const TargetPlan *needed = &context->variant->targets[context->target->libraries.items[i]];
+        for (size_t j = 0; j < needed->libraries.count; j++) {
+            const char *path = path_folder(arena, needed->libraries.items[j].output);
+            if (needed->target->kind != TARGET_STATIC && !str_equal(path, own_folder))
+                strlist_push_unique(
+                    arena, &folders,
+                    str_concat(arena, "$ORIGIN/", path_relative(arena, own_folder, path)));
+        }
     }
     strlist_extend(arena, &folders, libraries->run_folders);
     STRLIST_ADD(arena, &flags, "-Wl,--disable-new-dtags", "-Xlinker",
@@ -79,8 +80,17 @@ static void add_needed_targets(const TargetContext *context, LinkRequest *link)
     for (size_t i = 0; i < context->target->libraries.count; i++) {
         size_t index = context->target->libraries.items[i];
         const TargetPlan *needed = &context->variant->targets[index];
-        target_link_input(context->arena, link,
-                          needed->link.import_library ? needed->link.import_library : needed->file);
+        for (size_t j = 0; j < needed->libraries.count; j++) {
+            const char *file = needed->libraries.items[j].file;
+            if (!needed->nested) {
+                target_link_input(context->arena, link, file);
+                continue;
+            }
+            // It may have no soname, and then the linker would record its path.
+            STRLIST_ADD(context->arena, &link->arguments, "-L", path_folder(context->arena, file),
+                        str_concat(context->arena, "-l:", path_name(file)));
+            strlist_push(context->arena, &link->inputs, file);
+        }
         VEC_PUSH(context->arena, &context->own->link_needs, index);
     }
 }

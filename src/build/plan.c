@@ -1,16 +1,16 @@
 #include "build/plan.h"
 
 #include "base/path.h"
-#include "build/target.h"
+#include "build/nested.h"
 #include "build/work_folder.h"
 #include "os/folder.h"
 
 typedef bool KindPlanner(const TargetContext *context, Error *error);
 
 static KindPlanner *const KIND_PLANNERS[] = {
-    [TARGET_SHARED] = target_plan_shared,
-    [TARGET_STATIC] = target_plan_static,
-    [TARGET_PROGRAM] = target_plan_program,
+    [TARGET_SHARED] = target_plan_shared,   [TARGET_STATIC] = target_plan_static,
+    [TARGET_PROGRAM] = target_plan_program, [TARGET_COMMAND] = target_plan_command,
+    [TARGET_CMAKE] = target_plan_cmake,     [TARGET_WHEEL] = target_plan_wheel,
 };
 
 bool plan_load(Arena *arena, StrList overrides, Plan *plan, Error *error)
@@ -31,6 +31,17 @@ bool plan_load(Arena *arena, StrList overrides, Plan *plan, Error *error)
     return true;
 }
 
+static void list_products(Arena *arena, TargetPlan *own)
+{
+    const Target *target = own->target;
+    VEC_PUSH(arena, &own->products, (Product){own->file, target->output});
+    if (own->link.import_library)
+        VEC_PUSH(arena, &own->products,
+                 (Product){own->link.import_library, target->import_library});
+    if (target->kind != TARGET_PROGRAM)
+        VEC_PUSH(arena, &own->libraries, own->products.items[own->products.count - 1]);
+}
+
 static bool plan_variant(Plan *plan, VariantPlan *variant, Error *error)
 {
     Arena *arena = plan->arena;
@@ -43,8 +54,12 @@ static bool plan_variant(Plan *plan, VariantPlan *variant, Error *error)
         own->folder = str_format(arena, "%s/targets/%s", variant->folder, target->name);
         own->file = str_format(arena, "%s/out/%s", own->folder, path_name(target->output));
         TargetContext context = {arena, plan, variant, own, target};
+        if (!target->recipe)
+            nested_offer_headers(&context);
         if (!KIND_PLANNERS[target->kind](&context, error))
             return false;
+        if (!target->recipe)
+            list_products(arena, own);
     }
     return true;
 }
@@ -99,7 +114,8 @@ bool plan_tool(Plan *plan, const VariantPlan *variant, HostTool tool, StrList en
 bool plan_uses_language(const VariantPlan *variant, Language language)
 {
     for (size_t i = 0; variant->targets && i < variant->variant->targets.count; i++)
-        if (variant->targets[i].compilers[language].count)
+        if (variant->targets[i].compilers[language].count ||
+            (variant->targets[i].nested && variant->targets[i].target->kind != TARGET_COMMAND))
             return true;
     return false;
 }

@@ -22,16 +22,28 @@ typedef struct Compile {
     StrList arguments; // the first `TargetPlan.compilers[language].count` are shared
 } Compile;
 
+// A file that a target makes.
+typedef struct Product {
+    const char *file;   // in the work folder
+    const char *output; // under dist/
+} Product;
+
+typedef VEC(Product) Products;
+
 typedef struct TargetPlan {
     const Target *target;
-    const char *folder; // for its objects and its file, in the work folder
-    const char *file;   // what it builds there
+    const char *folder;    // for its objects and its file, in the work folder
+    const char *file;      // what it builds there; for a nested target, the list of that
+    Products products;     // all that is published. A nested target's are known once it is built
+    Products libraries;    // those that others can link to
+    struct Nested *nested; // or NULL
 
     StrList compilers[LANGUAGE_COUNT]; // a language's command without its files; empty if unused
     VEC(Compile) compiles;
     LinkRequest *device_link; // or NULL
     LinkRequest link;
-    VEC(size_t) link_needs; // the targets whose files the links read
+    VEC(size_t) link_needs;    // the targets whose files the links read
+    VEC(size_t) compile_needs; // those that make headers for it
 } TargetPlan;
 
 typedef enum VariantState {

@@ -2,8 +2,10 @@
 
 #include "base/path.h"
 #include "build/checks.h"
+#include "build/nested.h"
 
 typedef struct Publishing {
+    const Plan *plan;
     const VariantPlan *variant;
     const DistVariant *earlier; // or NULL
 } Publishing;
@@ -74,11 +76,30 @@ static void copy_files(Step *step)
     }
 }
 
-static void make_key(Step *step)
+// Only now are the files of nested targets known.
+static void list_files(Step *step)
 {
+    const Publishing *publishing = step->context;
+    const VariantPlan *variant = publishing->variant;
+    Arena *arena = publishing->plan->arena;
+    Error error;
+    if (!nested_check_products(publishing->plan, variant, &error)) {
+        step_fail(step, "%s", error.message);
+        return;
+    }
+    for (size_t i = 0; i < variant->variant->targets.count; i++) {
+        Products products = variant->targets[i].products;
+        for (size_t j = 0; j < products.count; j++) {
+            strlist_push(arena, &step->inputs, products.items[j].file);
+            step_add_output(step, path_join(arena, DIST_FOLDER, products.items[j].output), NULL,
+                            FORM_OPAQUE);
+        }
+    }
+    if (!step->outputs.count)
+        step->outcome = OUTCOME_FRESH;
     for (size_t i = 0; i < step->outputs.count; i++)
         key_add(&step->key, "publish", step->outputs.items[i].path);
-    checks_add_key(step, ((const Publishing *)step->context)->variant);
+    checks_add_key(step, variant);
 }
 
 Step *publish_add(Engine *engine, const Plan *plan, const VariantPlan *variant)
@@ -86,23 +107,13 @@ Step *publish_add(Engine *engine, const Plan *plan, const VariantPlan *variant)
     Arena *arena = plan->arena;
     Step *step =
         engine_add(engine, "publish", path_join(arena, DIST_FOLDER, variant->variant->folder));
-    for (size_t i = 0; i < variant->variant->targets.count; i++) {
-        const TargetPlan *target = &variant->targets[i];
-        strlist_push(arena, &step->inputs, target->file);
-        step_add_output(step, path_join(arena, DIST_FOLDER, target->target->output), NULL,
-                        FORM_OPAQUE);
-        if (target->link.import_library) {
-            strlist_push(arena, &step->inputs, target->link.import_library);
-            step_add_output(step, path_join(arena, DIST_FOLDER, target->target->import_library),
-                            NULL, FORM_OPAQUE);
-        }
-    }
     step->variant = variant->variant->name;
     step->remembered = true;
     Publishing publishing = {
-        variant, dist_index_find(find_index(plan, variant->variant->platform), step->variant)};
+        plan, variant,
+        dist_index_find(find_index(plan, variant->variant->platform), step->variant)};
     step->context = arena_copy(arena, &publishing, sizeof publishing);
-    step->prepare = make_key;
+    step->prepare = list_files;
     step->missed = copy_files;
     return step;
 }
@@ -123,9 +134,9 @@ DistVariant publish_describe(Arena *arena, const VariantPlan *variant)
         entry.toolkit = str_format(arena, "%u.%u", version.major, version.minor);
         entry.archs = amd_list_words(arena, variant->amd_archs);
     }
-    for (size_t i = 0; i < declared->targets.count; i++) // a missing import library ends the list
-        STRLIST_ADD(arena, &entry.files, declared->targets.items[i].output,
-                    declared->targets.items[i].import_library);
+    for (size_t i = 0; variant->targets && i < declared->targets.count; i++)
+        for (size_t j = 0; j < variant->targets[i].products.count; j++)
+            strlist_push(arena, &entry.files, variant->targets[i].products.items[j].output);
     entry.jetpack = declared->jetpack;
     return entry;
 }

@@ -1,5 +1,6 @@
 #include "build/schedule.h"
 
+#include "build/nested.h"
 #include "build/publish.h"
 #include "build/rocm.h"
 #include "build/work_folder.h"
@@ -61,9 +62,21 @@ static Step *add_link(Schedule *schedule, VariantPlan *variant, const TargetPlan
     return step;
 }
 
+static Step *add_nested(Schedule *schedule, VariantPlan *variant, Nested *nested,
+                        Step *const *built)
+{
+    Step *step = nested_add(schedule->engine, nested);
+    for (size_t i = 0; i < nested->needs.count; i++)
+        step_needs(step, built[nested->needs.items[i]]);
+    count_step(schedule, variant);
+    return step;
+}
+
 static Step *add_target(Schedule *schedule, VariantPlan *variant, const TargetPlan *target,
                         Step *const *built)
 {
+    if (target->nested)
+        return add_nested(schedule, variant, target->nested, built);
     Step *link = add_link(schedule, variant, target, &target->link, built);
     Step *device_link = NULL;
     if (target->device_link) {
@@ -74,6 +87,8 @@ static Step *add_target(Schedule *schedule, VariantPlan *variant, const TargetPl
         const Compile *compile = &target->compiles.items[i];
         Step *compiled = add_compile(schedule, variant, target, compile);
         step_needs(link, compiled);
+        for (size_t j = 0; j < target->compile_needs.count; j++)
+            step_needs(compiled, built[target->compile_needs.items[j]]);
         if (device_link && compile->source.language == LANGUAGE_CUDA)
             step_needs(device_link, compiled);
     }
@@ -104,6 +119,7 @@ static void note_in_variant(Plan *plan, const Step *step)
         if (variant->variant->name != step->variant)
             continue;
         tally_add(&variant->tally, step);
+        nested_tally(step, &variant->tally);
         if (step->outcome == OUTCOME_FAILED)
             variant->state = VARIANT_FAILED;
         else if (step_succeeded(step) && str_equal(step->identity.kind, "publish"))
@@ -115,7 +131,13 @@ static void on_finished(void *context, const Step *step)
 {
     Schedule *schedule = context;
     tally_add(schedule->tally, step);
+    nested_tally(step, schedule->tally);
     note_in_variant(schedule->plan, step);
+    const Nested *nested =
+        schedule->options->dry_run && step_succeeded(step) ? nested_of(step) : NULL;
+    for (size_t i = 0; nested && i < nested->actions.count; i++)
+        schedule->options->on_finished(schedule->options->context, step,
+                                       nested->actions.items[i].arguments, schedule->tally);
     const StrList *command =
         map_get_bytes(&schedule->commands, (Bytes){(const char *)&step, sizeof(void *)});
     schedule->options->on_finished(schedule->options->context, step,

@@ -14,6 +14,9 @@ typedef struct TargetContext {
 bool target_plan_shared(const TargetContext *context, Error *error);
 bool target_plan_static(const TargetContext *context, Error *error);
 bool target_plan_program(const TargetContext *context, Error *error);
+bool target_plan_command(const TargetContext *context, Error *error);
+bool target_plan_cmake(const TargetContext *context, Error *error);
+bool target_plan_wheel(const TargetContext *context, Error *error);
 
 // Finds the sources, and fills in `compilers` and `compiles`.
 bool target_plan_compiles(const TargetContext *context, bool position_independent, Error *error);

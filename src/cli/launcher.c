@@ -6,6 +6,7 @@
 #include "format/quoting.h"
 #include "os/env.h"
 #include "os/terminal.h"
+#include "run/nested_compile.h"
 
 enum {
     EXIT_NOT_FOUND = 127
@@ -32,6 +33,7 @@ static void report(void *context, const Step *step)
     ending->status = step_succeeded(step)  ? EXIT_DONE
                      : step->result.status ? step->result.status
                                            : EXIT_FAILED;
+    nested_compile_log(step);
     terminal_write_output(buffer_bytes(&step->result.output));
     terminal_write_message(buffer_bytes(&step->result.messages));
     if (step->note && !ending->settings->journal) // `run` says it once, at the end
@@ -48,11 +50,12 @@ static int compile(const Settings *settings, StrList arguments)
         .on_finished = report,
         .context = &ending,
     });
-    compile_add(engine, &(CompileRequest){
-                            .arguments = arguments,
-                            .base_folders = settings->base_folders,
-                            .colour = terminal_wants_colour(),
-                        });
+    Step *step = compile_add(engine, &(CompileRequest){
+                                         .arguments = arguments,
+                                         .base_folders = settings->base_folders,
+                                         .colour = terminal_wants_colour(),
+                                     });
+    nested_compile_label(step);
     engine_run(engine);
     engine_free(engine);
     if (process_stop_signal())
@@ -97,7 +100,8 @@ int launcher_main(Arena *arena, StrList arguments)
     if (env_get(INSIDE_VARIABLE) || compile_is_query(arguments))
         return become_compiler(arena, arguments);
     Settings settings;
-    if (!settings_load(arena, &settings, &error))
+    if (!settings_load(arena, &settings, &error) ||
+        !nested_compile_admit(arena, &arguments, &error))
         return cli_fail(&error);
     return settings.disabled ? become_compiler(arena, arguments) : compile(&settings, arguments);
 }

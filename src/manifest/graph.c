@@ -1,6 +1,7 @@
 #include "manifest/graph.h"
 
 #include "manifest/promises.h"
+#include "manifest/recipe.h"
 #include "manifest/values.h"
 #include "manifest/variables.h"
 
@@ -14,7 +15,7 @@ static bool check_names(Loader *loader, TargetEntries entries, const Map *names,
 {
     Word word = rule->value;
     const TargetEntry *named = map_get(names, word.text);
-    if (rule->field == FIELD_LINK && named && named != entry && named->kind != TARGET_PROGRAM) {
+    if (rule->field == FIELD_LINK && named && named != entry && named->kind < TARGET_PROGRAM) {
         manifest_error(loader->error, word.at, "%s is a target of this project", word.text);
         return error_hint(loader->error, "list it in \"needs:\", which builds it and links it");
     }
@@ -68,17 +69,19 @@ typedef struct Walk {
     StrList trail; // the targets being visited
 } Walk;
 
-// Keeps the rules that apply to the variant, with their variables replaced.
-static bool select_rules(Walk *walk, Rules rules, Rules *selected)
+// Keeps the rules that apply to the variant, with their variables replaced. Those in the recipe of
+// a `nested` target wait for planning.
+static bool select_rules(Walk *walk, Rules rules, bool nested, Rules *selected)
 {
     Loader *loader = walk->loader;
     for (size_t i = 0; i < rules.count; i++) {
         Rule rule = rules.items[i];
         if (!loader_spend(loader, 1, rule.value.at))
             return false;
-        if (!rule_applies(&rule, walk->variant))
+        if (!rule_applies(&rule, walk->variant) || rule.field == FIELD_VARS)
             continue;
-        if (!variables_expand(loader->arena, loader->manifest, walk->variant, &rule.value,
+        if (!(nested && recipe_takes(rule.field)) &&
+            !variables_expand(loader->arena, loader->manifest, walk->variant, &rule.value,
                               loader->error))
             return false;
         VEC_PUSH(loader->arena, selected, rule);
@@ -201,7 +204,7 @@ static bool visit(Walk *walk, const TargetEntry *entry)
     state->progress = VISITING;
     strlist_push(arena, &walk->trail, entry->name.text);
     Rules own = {0};
-    if (!select_rules(walk, entry->rules, &own))
+    if (!select_rules(walk, entry->rules, entry->kind >= TARGET_COMMAND, &own))
         return false;
     Target target = {0};
     for (size_t i = 0; i < own.count; i++) {
@@ -234,7 +237,7 @@ bool graph_resolve(Loader *loader, TargetEntries entries, const Map *names, Rule
         .exported = ARENA_ARRAY(loader->arena, Rules, entries.count),
         .marks = ARENA_ARRAY(loader->arena, size_t, entries.count),
     };
-    if (!select_rules(&walk, common, &walk.common))
+    if (!select_rules(&walk, common, false, &walk.common))
         return false;
     for (size_t i = 0; i < entries.count; i++)
         if (target_exists_in(&entries.items[i], variant) && !visit(&walk, &entries.items[i]))

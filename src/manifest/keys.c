@@ -5,7 +5,9 @@
 #include <string.h>
 
 enum {
-    ANY_OWNER = OWNER_PROJECT | OWNER_VARIANT | OWNER_TARGET,
+    ANY_TARGET = OWNER_TARGET | OWNER_NESTED,
+    ANY_OWNER = OWNER_PROJECT | OWNER_VARIANT | ANY_TARGET,
+    COMPILING = ANY_OWNER & ~OWNER_NESTED,
     OUTER = PLACE_TOP | PLACE_BRANCH,
     WHOLE = OUTER | PLACE_DEVICE, // about more than one language
     ANY_PLACE = WHOLE | PLACE_LANGUAGE | PLACE_PRIVATE,
@@ -21,6 +23,11 @@ typedef struct Key {
 static const char at_top[] = "at the top level, with no indentation";
 static const char in_variant[] = "in a variant";
 static const char in_target[] = "in a target";
+static const char in_compiled[] = "in a program, shared or static target";
+static const char in_nested[] = "in a command, cmake or wheel target";
+static const char in_command[] = "in a command target";
+static const char in_cmake[] = "in a cmake target";
+static const char in_wheel[] = "in a wheel target";
 static const char further_out[] = "one level further out";
 
 static const Key keys[] = {
@@ -28,8 +35,8 @@ static const Key keys[] = {
     {"version", FIELD_STRUCTURE, OWNER_PROJECT, PLACE_TOP, at_top},
     {"variants", FIELD_STRUCTURE, OWNER_PROJECT, PLACE_TOP, at_top},
     {"targets", FIELD_STRUCTURE, OWNER_PROJECT, PLACE_TOP, at_top},
-    {"kind", FIELD_STRUCTURE, OWNER_TARGET, PLACE_TOP, "directly in a target"},
-    {"only", FIELD_STRUCTURE, OWNER_TARGET, PLACE_TOP, "directly in a target"},
+    {"kind", FIELD_STRUCTURE, ANY_TARGET, PLACE_TOP, "directly in a target"},
+    {"only", FIELD_STRUCTURE, ANY_TARGET, PLACE_TOP, "directly in a target"},
     {"platform", FIELD_STRUCTURE, OWNER_VARIANT, PLACE_TOP, "directly in a variant"},
     {"jetpack", FIELD_STRUCTURE, OWNER_VARIANT, PLACE_TOP, "directly in a variant"},
     {"sysroot", FIELD_STRUCTURE, OWNER_VARIANT, PLACE_TOP, "directly in a variant"},
@@ -37,24 +44,40 @@ static const Key keys[] = {
     {"archs", FIELD_ARCHS, OWNER_VARIANT, WHOLE, in_variant},
     {"cpu", FIELD_CPU, OWNER_VARIANT, OUTER, further_out},
     {"sources", FIELD_SOURCES, OWNER_TARGET, WHOLE, in_target},
-    {"exclude", FIELD_EXCLUDE, OWNER_TARGET, WHOLE, in_target},
-    {"needs", FIELD_NEEDS, OWNER_TARGET, WHOLE, in_target},
+    {"exclude", FIELD_EXCLUDE, ANY_TARGET, WHOLE, in_target},
+    {"needs", FIELD_NEEDS, ANY_TARGET, WHOLE, in_target},
     {"output", FIELD_OUTPUT, OWNER_TARGET, WHOLE, in_target},
     {"include", FIELD_INCLUDE, ANY_OWNER, ANY_PLACE, further_out},
     {"defines", FIELD_DEFINES, ANY_OWNER, ANY_PLACE, further_out},
     {"flags", FIELD_FLAGS, ANY_OWNER, WHOLE | PLACE_LANGUAGE, further_out},
     {"std", FIELD_STD, ANY_OWNER, PLACE_LANGUAGE | PLACE_DEVICE,
      "under a language, as in \"cxx: {std: 17}\""},
-    {"link", FIELD_LINK, ANY_OWNER, WHOLE, further_out},
+    {"link", FIELD_LINK, COMPILING, WHOLE, further_out},
     {"link_flags", FIELD_LINK_FLAGS, ANY_OWNER, WHOLE, further_out},
-    {"device_link_flags", FIELD_DEVICE_LINK_FLAGS, ANY_OWNER, PLACE_DEVICE, "under \"cuda:\""},
+    {"device_link_flags", FIELD_DEVICE_LINK_FLAGS, COMPILING, PLACE_DEVICE, "under \"cuda:\""},
     {"remove_flags", FIELD_REMOVE_FLAGS, ANY_OWNER, WHOLE, further_out},
     {"env", FIELD_ENV, ANY_OWNER, WHOLE, further_out},
-    {"rdc", FIELD_RDC, ANY_OWNER, WHOLE, further_out},
-    {"private", FIELD_PRIVATE, OWNER_TARGET, WHOLE, in_target},
+    {"rdc", FIELD_RDC, COMPILING, WHOLE, further_out},
+    {"vars", FIELD_VARS, OWNER_PROJECT | OWNER_VARIANT, WHOLE, "in a variant, or at the top level"},
+    {"run", FIELD_RUN, OWNER_COMMAND, WHOLE, in_command},
+    {"source", FIELD_SOURCE, OWNER_NESTED, WHOLE, in_nested},
+    {"inputs", FIELD_INPUTS, OWNER_NESTED, WHOLE, in_nested},
+    {"outputs", FIELD_OUTPUTS, OWNER_NESTED, WHOLE, in_nested},
+    {"depfile", FIELD_DEPFILE, OWNER_COMMAND, WHOLE, in_command},
+    {"copy", FIELD_COPY, OWNER_NESTED, WHOLE, in_nested},
+    {"own_archs", FIELD_OWN_ARCHS, OWNER_CMAKE | OWNER_WHEEL, WHOLE, "in a cmake or wheel target"},
+    {"options", FIELD_OPTIONS, OWNER_CMAKE, WHOLE, in_cmake},
+    {"stages", FIELD_STAGES, OWNER_CMAKE, WHOLE, in_cmake},
+    {"python", FIELD_PYTHON, OWNER_WHEEL, WHOLE, in_wheel},
+    {"installer", FIELD_INSTALLER, OWNER_WHEEL, WHOLE, in_wheel},
+    {"build_requires", FIELD_BUILD_REQUIRES, OWNER_WHEEL, WHOLE, in_wheel},
+    {"index", FIELD_INDEX, OWNER_WHEEL, WHOLE, in_wheel},
+    {"isolation", FIELD_ISOLATION, OWNER_WHEEL, WHOLE, in_wheel},
+    {"config_settings", FIELD_CONFIG_SETTINGS, OWNER_WHEEL, WHOLE, in_wheel},
+    {"private", FIELD_PRIVATE, ANY_TARGET, WHOLE, in_target},
     {"c", FIELD_LANGUAGE, ANY_OWNER, WHOLE, further_out},
     {"cxx", FIELD_LANGUAGE, ANY_OWNER, WHOLE, further_out},
-    {"cpu", FIELD_BACKEND, OWNER_PROJECT | OWNER_TARGET, OUTER, further_out},
+    {"cpu", FIELD_BACKEND, OWNER_PROJECT | ANY_TARGET, OUTER, further_out},
     {"cuda", FIELD_BACKEND, ANY_OWNER, OUTER, further_out},
     {"rocm", FIELD_BACKEND, ANY_OWNER, OUTER, further_out},
     {"metal", FIELD_BACKEND, ANY_OWNER, OUTER, further_out},
@@ -64,7 +87,7 @@ static const Key keys[] = {
 };
 
 // Names that are settled, for work that Archway doesn't do yet.
-static const char *const later_keys[] = {"overlay", "vars", NULL};
+static const char *const later_keys[] = {"overlay", "external", NULL};
 
 // What other build tools call things, and what to write here.
 static const char *const other_names[][2] = {
@@ -142,7 +165,13 @@ bool key_field(Arena *arena, const Node *map, size_t index, Owner owner, Place p
             return true;
         misplaced = &keys[i];
     }
-    if (misplaced) {
+    if (misplaced && (owner & OWNER_NESTED) && (misplaced->owners & ANY_TARGET) == OWNER_TARGET) {
+        manifest_error(error, key->at, "\"%s\" belongs %s", key->text, in_compiled);
+        return value_suggest(arena, key->text,
+                             (const char *const[]){"source", "inputs", "outputs", NULL}, error);
+    }
+    if (misplaced &&
+        ((misplaced->owners & owner) || (owner & OWNER_NESTED) || !usual_name(arena, key->text))) {
         bool too_deep = (misplaced->owners & owner) && misplaced->places == WHOLE;
         manifest_error(error, key->at, "\"%s\" can't be set here", key->text);
         return error_hint(error, "it belongs %s", too_deep ? further_out : misplaced->home);

@@ -25,6 +25,22 @@ typedef enum Field {
     FIELD_REMOVE_FLAGS,
     FIELD_ENV,
     FIELD_RDC,
+    FIELD_VARS,
+    FIELD_RUN, // from here to FIELD_CONFIG_SETTINGS: see recipe.h
+    FIELD_SOURCE,
+    FIELD_INPUTS,
+    FIELD_OUTPUTS,
+    FIELD_DEPFILE,
+    FIELD_COPY,
+    FIELD_OWN_ARCHS,
+    FIELD_OPTIONS,
+    FIELD_STAGES,
+    FIELD_PYTHON,
+    FIELD_INSTALLER,
+    FIELD_BUILD_REQUIRES,
+    FIELD_INDEX,
+    FIELD_ISOLATION,
+    FIELD_CONFIG_SETTINGS,
     FIELD_PRIVATE,
     FIELD_LANGUAGE,
     FIELD_BACKEND,
@@ -35,7 +51,11 @@ typedef enum Field {
 typedef enum Owner {
     OWNER_PROJECT = 1,
     OWNER_VARIANT = 2,
-    OWNER_TARGET = 4
+    OWNER_TARGET = 4, // one that Archway compiles
+    OWNER_COMMAND = 8,
+    OWNER_CMAKE = 16,
+    OWNER_WHEEL = 32,
+    OWNER_NESTED = OWNER_COMMAND | OWNER_CMAKE | OWNER_WHEEL
 } Owner;
 
 // The mapping that a key stands in.

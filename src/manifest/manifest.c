@@ -5,6 +5,7 @@
 #include "manifest/output.h"
 #include "manifest/override.h"
 #include "manifest/values.h"
+#include "manifest/variables.h"
 #include "manifest/variant.h"
 #include "os/file.h"
 #include "os/host.h"
@@ -148,6 +149,7 @@ static bool read_project(Loader *loader, const Node *root)
     const Node *variants = node_find(root, "variants");
     variants = variants ? variants : default_variants(loader->arena);
     Rules project = {0};
+    variables_declare(loader, root);
     if (!check_root(loader, root) || !read_label(root, "name", &manifest->name, loader->error) ||
         !read_label(root, "version", &manifest->version, loader->error) ||
         !declare_variants(loader, variants) || !rules_read(loader, root, OWNER_PROJECT, &project))

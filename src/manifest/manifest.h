@@ -38,7 +38,10 @@ typedef enum Language {
 typedef enum TargetKind {
     TARGET_SHARED,
     TARGET_STATIC,
-    TARGET_PROGRAM
+    TARGET_PROGRAM,
+    TARGET_COMMAND, // this and the rest are nested: another program builds them
+    TARGET_CMAKE,
+    TARGET_WHEEL
 } TargetKind;
 
 // How one target compiles one language. `remove_flags:` has been applied.
@@ -62,6 +65,30 @@ typedef struct SourcePattern {
     size_t exclusions_before; // this many of the target's were written before it
 } SourcePattern;
 
+typedef struct RecipeOutput {
+    Word pattern;
+    Word name; // from the variant's folder in dist/; no text: the file keeps its own
+} RecipeOutput;
+
+// A nested target's own keys. Their variables are still there: see manifest_expand.
+typedef struct Recipe {
+    Word source;       // a folder
+    Words environment; // NAME=VALUE, to follow the target's
+    Words inputs;
+    VEC(RecipeOutput) outputs;
+    bool copy;      // it runs in a copy of `source`
+    bool own_archs; // the project may compile for other architectures than the variant's
+
+    Words run;
+    Word depfile; // or no text
+
+    Words options; // NAME=VALUE
+    VEC(Words) stages;
+
+    Words pythons, build_requires, indexes, config_settings;
+    bool isolation, uv;
+} Recipe;
+
 // A target as one variant builds it.
 typedef struct Target {
     const char *name;
@@ -70,6 +97,7 @@ typedef struct Target {
     const char *output; // normalised, under dist/: "linux-amd64/cpu/libkernels.so"
     Position output_at;
     const char *import_library; // beside a Windows DLL: ".../libkernels.dll.a". Otherwise NULL
+    const Recipe *recipe; // of a nested target, whose files are known only once built; else NULL
 
     VEC(SourcePattern) sources; // see manifest_sources
     Words exclude;
@@ -113,6 +141,7 @@ typedef struct Variant {
     Words arch_words;       // where they were written
     CpuFeatures cpu;        // their flags are already in each target's settings
     StrList environment;    // NAME=VALUE, from the project and the variant
+    StrList variables;      // NAME=VALUE, from `vars:`
 
     VEC(Target) targets; // those that exist here, each after all it needs
 } Variant;
@@ -153,6 +182,33 @@ bool manifest_variant_archs(Arena *arena, const Variant *variant, const CudaSupp
 bool manifest_variant_amd_archs(Arena *arena, const Variant *variant, const AmdSupport *toolchain,
                                 const AmdSupport *others, size_t other_count, AmdTargets *targets,
                                 Error *error);
+
+// The variables whose values only planning knows.
+typedef enum Planned {
+    PLANNED_OUT,
+    PLANNED_WORK,
+    PLANNED_ROOT,
+    PLANNED_LIBRARIES,
+    PLANNED_CC,
+    PLANNED_CXX,
+    PLANNED_TOOLKIT,
+    PLANNED_TOOLKIT_VERSION,
+    PLANNED_TOOLKIT_MAJOR,
+    PLANNED_TOOLKIT_MINOR,
+    PLANNED_ARCHS,
+    PLANNED_ARCHS_CMAKE,
+    PLANNED_ARCHS_TORCH,
+    PLANNED_ARCHS_FLASHINFER,
+    PLANNED_ARCHS_PADDLE,
+    PLANNED_COUNT
+} Planned;
+
+extern const char *const PLANNED_VARIABLES[PLANNED_COUNT + 1];
+typedef const char *PlannedValue(void *context, Planned variable, Error *error);
+
+// Replaces the variables in a word of a recipe.
+bool manifest_expand(Arena *arena, const Manifest *manifest, const Variant *variant,
+                     PlannedValue *planned, void *context, Word *word, Error *error);
 
 // Whether a `link:` entry is a file (absolute, or relative to the project), not a name for -l.
 bool manifest_link_is_file(const char *entry);

@@ -110,7 +110,8 @@ bool outputs_check(Loader *loader)
     for (size_t i = 0; i < manifest->variants.count; i++) {
         const Variant *variant = &manifest->variants.items[i];
         for (size_t j = 0; j < variant->targets.count; j++)
-            VEC_PUSH(loader->arena, &all, (Claim){variant, &variant->targets.items[j]});
+            if (!variant->targets.items[j].recipe)
+                VEC_PUSH(loader->arena, &all, (Claim){variant, &variant->targets.items[j]});
     }
     Map claims = {0};
     for (size_t i = 0; i < all.count; i++)

@@ -2,6 +2,7 @@
 
 #include "manifest/flags.h"
 #include "manifest/promises.h"
+#include "manifest/recipe.h"
 #include "manifest/selector.h"
 #include "manifest/values.h"
 #include "manifest/words.h"
@@ -66,6 +67,7 @@ static bool read_words(Loader *loader, const Node *node, const char *key, Field 
         return value_words(arena, node, key, SPLIT_NAMES, words, error);
     case FIELD_DEFINES:
     case FIELD_ENV:
+    case FIELD_VARS:
         return value_assignments(arena, node, key, words, error);
     case FIELD_FLAGS:
     case FIELD_LINK_FLAGS:
@@ -82,6 +84,10 @@ static bool read_words(Loader *loader, const Node *node, const char *key, Field 
 static bool read_setting(Loader *loader, const Node *node, const char *key, Field field,
                          Scope scope)
 {
+    if ((scope.owner & OWNER_NESTED) && recipe_takes(field)) {
+        scope.rule.field = field;
+        return recipe_read(loader, node, key, scope.rule, scope.rules);
+    }
     Words words = {0};
     if (!read_words(loader, node, key, field, &words) ||
         !loader_spend(loader, words.count * ENTRIES_PER_RULE, node->at))

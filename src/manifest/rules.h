@@ -22,8 +22,9 @@ typedef enum Section {
 typedef struct Rule {
     Field field;
     Section section;
-    bool is_private; // not passed on to the targets that need this one
-    Word value;      // checked and tidied; its variables are still there
+    bool is_private;     // not passed on to the targets that need this one
+    bool joins_previous; // in one stage, or as an output's new name
+    Word value;          // checked and tidied; its variables are still there
     const Condition *condition;
 } Rule;
 
@@ -35,7 +36,8 @@ typedef struct Loader {
     Error *error;
     Manifest *manifest;
     const char *host;
-    size_t entries; // the cost of the rules read and merged so far
+    StrList variables; // every name under a `vars:`
+    size_t entries;    // the cost of the rules read and merged so far
 } Loader;
 
 // Checks every key of `map`. The manifest's variants must have their names already.

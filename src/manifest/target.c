@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "manifest/output.h"
+#include "manifest/recipe.h"
 #include "manifest/selector.h"
 #include "manifest/values.h"
 #include "manifest/words.h"
@@ -10,13 +11,17 @@
 
 static bool read_kind(Loader *loader, const Node *map, TargetEntry *entry)
 {
-    static const char *const kinds[] = {
-        [TARGET_SHARED] = "shared", [TARGET_STATIC] = "static", [TARGET_PROGRAM] = "program", NULL};
-    static const char *const later_kinds[] = {"command", "cmake", "wheel", NULL};
+    static const char *const kinds[] = {[TARGET_SHARED] = "shared",
+                                        [TARGET_STATIC] = "static",
+                                        [TARGET_PROGRAM] = "program",
+                                        [TARGET_COMMAND] = "command",
+                                        [TARGET_CMAKE] = "cmake",
+                                        [TARGET_WHEEL] = "wheel",
+                                        NULL};
     const Node *node = node_find(map, "kind");
     if (!node) {
         // A misspelt key is the better thing to report.
-        if (!rules_read(loader, map, OWNER_TARGET, &entry->rules))
+        if (!rules_read(loader, map, OWNER_TARGET | OWNER_NESTED, &entry->rules))
             return false;
         manifest_error(loader->error, entry->name.at, "%s has no \"kind\"", entry->name.text);
         return error_hint(loader->error,
@@ -31,10 +36,7 @@ static bool read_kind(Loader *loader, const Node *map, TargetEntry *entry)
         if (str_equal(kinds[i], lower))
             return true;
     }
-    if (str_among(lower, later_kinds))
-        manifest_error(loader->error, word.at, "\"kind: %s\" is not supported yet", lower);
-    else
-        manifest_error(loader->error, word.at, "unknown kind \"%s\"", word.text);
+    manifest_error(loader->error, word.at, "unknown kind \"%s\"", word.text);
     return value_suggest(loader->arena, word.text, kinds, loader->error);
 }
 
@@ -55,12 +57,21 @@ static bool read_only(Loader *loader, const Node *map, TargetEntry *entry)
     return loader_spend(loader, entry->only.count * loader->manifest->variants.count, node->at);
 }
 
+static Owner owner_of(TargetKind kind)
+{
+    static const Owner owners[] = {[TARGET_COMMAND] = OWNER_COMMAND,
+                                   [TARGET_CMAKE] = OWNER_CMAKE,
+                                   [TARGET_WHEEL] = OWNER_WHEEL};
+    return kind < TARGET_COMMAND ? OWNER_TARGET : owners[kind];
+}
+
 bool target_read(Loader *loader, const Node *key, const Node *map, TargetEntry *entry)
 {
     *entry = (TargetEntry){.name = {key->text, key->at}};
     return word_check_name(entry->name, "target", loader->error) &&
            value_is_map(map, key->text, loader->error) && read_kind(loader, map, entry) &&
-           rules_read(loader, map, OWNER_TARGET, &entry->rules) && read_only(loader, map, entry);
+           rules_read(loader, map, owner_of(entry->kind), &entry->rules) &&
+           read_only(loader, map, entry);
 }
 
 bool target_exists_in(const TargetEntry *entry, const Variant *variant)
@@ -260,6 +271,12 @@ bool target_merge(Loader *loader, const Variant *variant, const TargetEntry *ent
     target->relocatable = (variant->backend == BACKEND_CUDA || variant->backend == BACKEND_ROCM) &&
                           (target->relocatable || arch_list_has_lto(&variant->archs));
 
+    if (target->kind >= TARGET_COMMAND) {
+        // The recipe has its own `env:`, whose variables aren't known yet.
+        target->environment = variant->environment;
+        target->output = path_join(loader->arena, variant->folder, target->name);
+        return recipe_merge(loader, variant, rules.own, target);
+    }
     if (!target->sources.count && !variant->skip_reason) {
         manifest_error(loader->error, target->at, "%s has no sources in the variant %s",
                        target->name, variant->name);

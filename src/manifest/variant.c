@@ -178,6 +178,23 @@ static bool check_backend(const Rule *rule, const Variant *variant, Error *error
     return error_hint(error, "name one directly in the variant; \"when\" can then change it");
 }
 
+// A value can use the variables that were set before it.
+static bool expand_in_order(Loader *loader, Rules rules, Field field, Variant *variant,
+                            StrList *assignments)
+{
+    for (size_t i = 0; i < rules.count; i++) {
+        Word word = rules.items[i].value;
+        if (rules.items[i].field != field || !rule_applies(&rules.items[i], variant))
+            continue;
+        if (!variables_expand(loader->arena, loader->manifest, variant, &word, loader->error) ||
+            !loader_spend(loader, strlen(word.text), word.at))
+            return false;
+        strlist_push(loader->arena, assignments, word.text);
+    }
+    assignments_keep_last(assignments);
+    return true;
+}
+
 bool variant_finish(Loader *loader, Rules rules, bool platform_given, Variant *variant)
 {
     for (size_t i = 0; i < rules.count; i++) {
@@ -194,14 +211,12 @@ bool variant_finish(Loader *loader, Rules rules, bool platform_given, Variant *v
             ok = add_cpu_feature(loader, word, platform_given, variant);
         else if (rule->field == FIELD_ARCHS)
             VEC_PUSH(loader->arena, &variant->arch_words, word);
-        else if (rule->field == FIELD_ENV) {
-            ok = variables_expand(loader->arena, loader->manifest, variant, &word, loader->error);
-            strlist_push(loader->arena, &variant->environment, word.text);
-        }
         if (!ok)
             return false;
     }
-    assignments_keep_last(&variant->environment);
+    if (!expand_in_order(loader, rules, FIELD_VARS, variant, &variant->variables) ||
+        !expand_in_order(loader, rules, FIELD_ENV, variant, &variant->environment))
+        return false;
     return machine_check_toolkit(variant, loader->error) && read_archs(loader, variant);
 }
 

@@ -61,13 +61,21 @@ static bool check_define(Word word, Error *error)
     return error_hint(error, "write NAME or NAME=VALUE, on one line");
 }
 
-static bool check_variable(Word word, Error *error)
+bool word_check_variable(Word word, Error *error)
 {
     size_t length = identifier_length(word.text);
     if (length && word.text[length] == '=')
         return true;
     manifest_error(error, word.at, "\"%s\" doesn't set an environment variable", word.text);
     return error_hint(error, "write \"env: {NAME: value}\"; an empty value is \"\"");
+}
+
+static bool check_own_variable(Word word, Error *error)
+{
+    if (word_check_variable(word, NULL))
+        return true;
+    manifest_error(error, word.at, "\"%s\" doesn't set a variable", word.text);
+    return error_hint(error, "write \"vars: {name: value}\"; an empty value is \"\"");
 }
 
 static bool check_library(Word word, Error *error)
@@ -91,7 +99,7 @@ static bool check_pattern(Loader *loader, Word word)
     return ok && loader_spend(loader, alternatives.count * strlen(word.text) / 8, word.at);
 }
 
-static bool tidy_switch(Arena *arena, const char *key, Word *word, Error *error)
+bool word_tidy_switch(Arena *arena, const char *key, Word *word, Error *error)
 {
     static const char *const on[] = {"true", "yes", "on", "1", NULL};
     static const char *const off[] = {"false", "no", "off", "0", NULL};
@@ -162,8 +170,7 @@ bool word_tidy(Loader *loader, const char *key, Rule *rule)
     drop_prefixes(rule);
     // Any variant will do to see the word's shape.
     Word sample = rule->value;
-    if (!variables_expand(arena, loader->manifest, &(Variant){.name = "v", .platform = "p"},
-                          &sample, error))
+    if (!variables_sample(loader, false, &sample))
         return false;
     switch (rule->field) {
     case FIELD_SOURCES:
@@ -172,7 +179,9 @@ bool word_tidy(Loader *loader, const char *key, Rule *rule)
     case FIELD_DEFINES:
         return check_define(sample, error);
     case FIELD_ENV:
-        return check_variable(sample, error) && flag_check(sample, false, error);
+        return word_check_variable(sample, error) && flag_check(sample, false, error);
+    case FIELD_VARS:
+        return check_own_variable(sample, error);
     case FIELD_LINK:
         return check_library(sample, error);
     case FIELD_FLAGS:
@@ -184,7 +193,7 @@ bool word_tidy(Loader *loader, const char *key, Rule *rule)
     case FIELD_STD:
         return tidy_standard(arena, rule, error);
     case FIELD_RDC:
-        return tidy_switch(arena, key, &rule->value, error);
+        return word_tidy_switch(arena, key, &rule->value, error);
     default:
         return true;
     }

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -257,6 +258,20 @@ bool file_remove(const char *path)
 void file_touch(const char *path)
 {
     utimensat(AT_FDCWD, path, NULL, 0);
+}
+
+void file_set_modified(const char *path, int64_t time_ns)
+{
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT},
+                                     {time_ns / 1000000000, time_ns % 1000000000}};
+    utimensat(AT_FDCWD, path, times, 0);
+}
+
+const char *file_link_target(Arena *arena, const char *path)
+{
+    char text[PATH_MAX];
+    ssize_t length = readlink(path, text, sizeof text);
+    return length > 0 ? str_slice(arena, text, (size_t)length) : NULL;
 }
 
 const char *file_real_path(Arena *arena, const char *path)

@@ -62,6 +62,9 @@ bool file_make_link(const char *target, const char *path, Error *error);
 // True also when there was no such file.
 bool file_remove(const char *path);
 void file_touch(const char *path);
+void file_set_modified(const char *path, int64_t time_ns);
 
+// A symbolic link's text, or NULL for anything else.
+const char *file_link_target(Arena *arena, const char *path);
 // Absolute and free of links, or NULL when the file is absent.
 const char *file_real_path(Arena *arena, const char *path);

@@ -4,6 +4,7 @@
 #include "os/descriptor.h"
 #include "os/env.h"
 #include "os/folder.h"
+#include "os/usage.h"
 #include "os/watchdog.h"
 
 #include <errno.h>
@@ -18,6 +19,7 @@
 #include <unistd.h>
 
 static const int STOP_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
+static const double SECONDS_TO_STOP = 3;
 static volatile sig_atomic_t stop_signal;
 static int wake_pipe[2] = {-1, -1};
 
@@ -156,7 +158,7 @@ static void become_child(const Process *process, const Command *command, const L
         dup2(nothing, STDIN_FILENO);
     if (!command->shares_output) {
         dup2(process->output, STDOUT_FILENO);
-        dup2(process->messages, STDERR_FILENO);
+        dup2(command->is_build ? process->output : process->messages, STDERR_FILENO);
     }
     if (!command->folder || chdir(command->folder) == 0)
         execve(launch->program, launch->arguments, launch->environment);
@@ -207,7 +209,8 @@ bool process_start(Process *process, const Command *command, Error *error)
 {
     watch_children();
     watchdog_start();
-    *process = (Process){.output = -1, .messages = -1, .started = clock_seconds()};
+    *process = (Process){
+        .output = -1, .messages = -1, .started = clock_seconds(), .is_build = command->is_build};
     Arena arena = {0};
     Launch launch = {0};
     bool started = prepare_launch(&arena, command, &launch, error);
@@ -238,7 +241,23 @@ static double seconds_of(struct timeval time)
     return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
-void process_kill(Process *process, ProcessResult *result)
+// Only the tool can pass a signal on to commands in groups of their own, as Ninja's are, and remove
+// the files that they leave half written.
+static void ask_to_stop(const Process *process)
+{
+    struct sigaction interrupt;
+    bool ignored = sigaction(SIGINT, NULL, &interrupt) == 0 && interrupt.sa_handler == SIG_IGN;
+    kill(-process->id, ignored ? SIGTERM : SIGINT);
+    for (double until = clock_seconds() + SECONDS_TO_STOP; clock_seconds() < until;) {
+        GroupUsage group = {.group = process->id};
+        usage_sample(&group, 1);
+        if (!group.resident)
+            return;
+        clock_sleep(0.005);
+    }
+}
+
+static void end_group(Process *process, ProcessResult *result)
 {
     // The leader isn't reaped yet, so the group's id can't have gone to another process.
     kill(-process->id, SIGKILL);
@@ -258,6 +277,13 @@ void process_kill(Process *process, ProcessResult *result)
     take_capture(&process->messages, &result->messages);
 }
 
+void process_kill(Process *process, ProcessResult *result)
+{
+    if (process->is_build)
+        ask_to_stop(process);
+    end_group(process, result);
+}
+
 static bool has_ended(const Process *process, int options)
 {
     siginfo_t info = {0};
@@ -268,7 +294,7 @@ bool process_collect(Process *process, ProcessResult *result)
 {
     if (!has_ended(process, WNOHANG))
         return false;
-    process_kill(process, result);
+    end_group(process, result);
     return true;
 }
 

@@ -11,12 +11,15 @@ typedef struct Command {
     StrList environment; // changes to ours: NAME=VALUE sets, NAME unsets, the last one wins
     const char *folder;  // NULL: ours
     bool shares_output;  // writes straight to our standard output and error
+    bool is_build;       // a build tool: all it prints is `output`, in order, and it is asked to
+                         // stop before it is killed
 } Command;
 
 typedef struct Process {
     int id;               // also its group's
     int output, messages; // descriptors of what it printed, or -1
     double started;       // clock_seconds
+    bool is_build;
 } Process;
 
 typedef struct ProcessResult {

@@ -52,6 +52,9 @@ static const struct {
     {"device-compile", NULL, 5, 400},
     {"lld", NULL, 0.05, 80},
     {"offload-bundler", NULL, 0.05, 60},
+    {"stage", NULL, 60, 100}, // a nested build, less the compiles that claim memory themselves
+    {"configure", NULL, 10, 150},
+    {"tidy", NULL, 0.05, 30},
     {NULL, NULL, 1, 300},
 };
 

@@ -139,10 +139,9 @@ static void test_keys(void **state)
                         "  write the oldest that must work, such as 2.28, or \"any\"");
     check(VARIANT "v: {overlay: x}", "3:7: \"overlay\" is not supported yet\n"
                                      "  remove it");
-    check(VARIANT "v: {vars: {a: b}}", "3:7: \"vars\" is not supported yet\n"
-                                       "  remove it");
-    check("targets: {t: {kind: cmake, options: {}}}", "1:21: \"kind: cmake\" is not supported yet\n"
-                                                      "  the choices are: shared, static, program");
+    check("targets: {t: {kind: wheel, external: torch}}",
+          "1:28: \"external\" is not supported yet\n"
+          "  remove it");
     check("targets: {t: {kind: sharde}}", "1:21: unknown kind \"sharde\"\n"
                                           "  did you mean \"shared\"?");
     check("targets: {t: {sources: a.c}}",
