@@ -237,16 +237,16 @@ def test_the_oldest_and_the_newest_toolkit_split_and_hit(
     def optimised(events):
         return sorted(event.arch for event in events.where(kind="ptxas", executed=True))
 
-    cold = compile_for("80", "90")
-    assert (cold.levels(), optimised(cold)) == (["miss"], ["sm_80", "sm_90"])
+    cold = compile_for("75", "80")
+    assert (cold.levels(), optimised(cold)) == (["miss"], ["sm_75", "sm_80"])
     verified = {"ARCHWAY_VERIFY": "1"}
-    whole = compile_for("80", "90", env=verified)
+    whole = compile_for("75", "80", env=verified)
     assert (whole.levels(), whole.where(nested=False)[0].verdict) == (["object"], "same")
     tree({"shared.h": "\ninline int host_only() { return 7; }\n" + header})
-    edited = compile_for("80", "90", env=verified)
+    edited = compile_for("75", "80", env=verified)
     assert (edited.levels(), optimised(edited)) == (["fingerprint"], [])
     assert edited.where(nested=False)[0].verdict == "same"
-    assert optimised(compile_for("80", "86", "90")) == ["sm_86"]
+    assert optimised(compile_for("75", "80", "86")) == ["sm_86"]
 
     root = tree(project({"cuda": "any"}, rdc=True), "project")
     archway("build", cwd=root, env={"ARCHWAY_TOOLCHAINS": toolkit_root(nvcc)})
