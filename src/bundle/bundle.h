@@ -15,11 +15,14 @@
 typedef struct BundleInput {
     const char *source; // a file of any kind; links are followed
     const char *path;   // in the bundle: normalised, and relative
+    // For a forecast: how it is about to be linked. Then `source` need not exist yet.
+    const BinaryFacts *expected;
 } BundleInput;
 
 typedef struct BundleRequest {
     VEC(BundleInput) inputs;
     BundleRules rules;
+    StrList libraries;      // files that are taken first, for their soname or their file name
     StrList first_folders;  // in the place of LD_LIBRARY_PATH, which isn't read here
     StrList last_folders;   // after the system's: a compiler's own, say
     const char *sysroot;    // where the system's folders are, or NULL for /
@@ -97,6 +100,15 @@ bool bundle_edits(Arena *arena, const BundleFile *file, Bytes content, Edits *ed
 // file's own, or a stripped copy, and may be `destination`.
 bool bundle_write(const BundleFile *file, const char *source, const char *destination,
                   Error *error);
+
+// The AMD GPUs that the request's inputs have code for.
+AmdTargets bundle_find_amd_targets(Arena *arena, const BundleRequest *request);
+// Whether `strip:` applies to it.
+bool bundle_strips(const Bundle *bundle, const BundleFile *file);
+// The command that writes a stripped copy. It must come before bundle_write, since strip can
+// damage a file whose run path has grown. `environment` is as in Command.
+bool bundle_strip_command(Arena *arena, const BundleFile *file, StrList environment,
+                          const char *output, StrList *command, Error *error);
 
 // "needed by libcublas.so.13"
 const char *bundle_reason(Arena *arena, const BundleFile *file);

@@ -1,13 +1,11 @@
 // Which files a set of binaries loads.
 #include "base/path.h"
 #include "bundle/data.h"
+#include "inspect/summary.h"
+#include "os/file.h"
 #include "os/mapping.h"
 
 #include <ctype.h>
-
-enum {
-    LARGE_PAGE = 64 << 10
-};
 
 typedef struct Closure {
     Search search;
@@ -57,11 +55,25 @@ static bool never_ships(BundleVerdict verdict)
     return verdict == VERDICT_LIBC || verdict == VERDICT_DRIVER;
 }
 
+static void expect(Arena *arena, const BinaryFacts *expected, BundleFile *file)
+{
+    StrList known = file->facts.needed;
+    file->facts = *expected;
+    file->facts.needed = (StrList){0};
+    strlist_extend(arena, &file->facts.needed, expected->needed);
+    for (size_t i = 0; i < known.count; i++)
+        strlist_push_unique(arena, &file->facts.needed, known.items[i]);
+}
+
 static bool add_input(Closure *closure, BundleInput input, Error *error)
 {
-    BundleFile file;
-    if (!search_read(&closure->search, input.source, &file, error))
+    Arena *arena = closure->search.arena;
+    BundleFile file = {.source = input.source, .origin = path_folder(arena, input.source)};
+    if ((!input.expected || file_exists(input.source)) &&
+        !search_read(&closure->search, input.source, &file, error))
         return false;
+    if (input.expected)
+        expect(arena, input.expected, &file);
     file.path = input.path;
     file.name = path_name(input.path);
     BundleVerdict verdict = verdict_on_file(&closure->search.bundle->rules, &file);
@@ -258,21 +270,9 @@ static bool walk(Closure *closure, Error *error)
 
 static void add_warnings(Arena *arena, Bundle *bundle, const BundleFile *file)
 {
-    const BinaryFacts *facts = &file->facts;
-    if (facts->format != BINARY_ELF || str_starts(facts->cpu, "machine-"))
-        return;
-    if (facts->executable_stack)
-        strlist_push(arena, &bundle->warnings,
-                     str_format(arena,
-                                "%s asks for an executable stack, which SELinux and glibc 2.41 "
-                                "may refuse\n  link it with -Wl,-z,noexecstack",
-                                file->name));
-    if (str_equal(facts->cpu, "arm64") && facts->alignment < LARGE_PAGE)
-        strlist_push(arena, &bundle->warnings,
-                     str_format(arena,
-                                "%s is aligned for %u KiB pages, and won't load on ARM64 systems "
-                                "with 64 KiB pages\n  link it with -Wl,-z,max-page-size=65536",
-                                file->name, (unsigned)(facts->alignment >> 10)));
+    InspectedFile inspected = {.path = file->name, .facts = file->facts};
+    if (file->facts.format == BINARY_ELF)
+        file_add_warnings(arena, &inspected, &bundle->warnings);
 }
 
 bool bundle_analyse(Arena *arena, const BundleRequest *request, Bundle *bundle, Error *error)

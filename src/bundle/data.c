@@ -1,6 +1,7 @@
 #include "bundle/data.h"
 
 #include "base/path.h"
+#include "inspect/inspection.h"
 #include "os/folder.h"
 
 #include <string.h>
@@ -146,6 +147,24 @@ static bool add_rule(Gathering *gathering, Error *error)
     }
     return gather(gathering, path, rule->shipped, 0, error) &&
            (!rule->per_gpu || check_targets(gathering, path, error));
+}
+
+AmdTargets bundle_find_amd_targets(Arena *arena, const BundleRequest *request)
+{
+    Inspection inspection = {0};
+    for (size_t i = 0; i < request->inputs.count; i++)
+        inspect_path(arena, request->inputs.items[i].source, &inspection);
+    AmdTargets targets = {0};
+    for (size_t i = 0; i < inspection.files.count; i++) {
+        const InspectedFile *file = &inspection.files.items[i];
+        for (size_t j = 0; file->facts.format != BINARY_NONE && j < file->containers.count; j++) {
+            const DeviceContainer *container = &file->containers.items[j];
+            for (size_t k = 0; k < container->images.count; k++)
+                if (container->images.items[k].kind == IMAGE_AMD_CODE)
+                    amd_targets_add(arena, &targets, container->images.items[k].amd);
+        }
+    }
+    return targets;
 }
 
 bool bundle_add_data(Search *search, Error *error)

@@ -130,6 +130,16 @@ static bool find_input_entries(Arena *arena, const BundleLayout *layout, const B
     return true;
 }
 
+// Judged by Archway's own rules, so that the answer is the same in every bundle.
+static bool has_companions(Arena *arena, const Bundle *bundle, const BundleFile *file)
+{
+    const BundleRules unchanged = {0};
+    for (size_t i = 0; i < file->facts.needed.count; i++)
+        if (bundle_verdict(&unchanged, path_name(file->facts.needed.items[i])) == VERDICT_SHIPS)
+            return true;
+    return bundle_opened_by(arena, &bundle->rules, file->name).count > 0;
+}
+
 // A library gets only $ORIGIN, and reaches other folders through the run path that it inherits
 // from the inputs. So its bytes don't depend on who uses it, and several bundles can share it.
 static bool set_changes(Arena *arena, const BundleLayout *layout, const Bundle *bundle,
@@ -140,7 +150,7 @@ static bool set_changes(Arena *arena, const BundleLayout *layout, const Bundle *
     if (facts->format != BINARY_ELF || (!facts->needed.count && !had_one && !file->loads.count))
         return true;
     StrList entries = {0};
-    if (file->role != BUNDLE_INPUT && (had_one || file->loads.count))
+    if (file->role != BUNDLE_INPUT && (had_one || has_companions(arena, bundle, file)))
         strlist_push(arena, &entries, "$ORIGIN");
     if (file->role == BUNDLE_INPUT &&
         !find_input_entries(arena, layout, bundle, file, &entries, error))

@@ -131,6 +131,38 @@ BundleVerdict bundle_verdict(const BundleRules *rules, const char *name)
                                                                     : VERDICT_SHIPS;
 }
 
+static bool check_names(StrList patterns, const char *key, Error *error)
+{
+    for (size_t i = 0; i < patterns.count; i++)
+        if (strchr(patterns.items[i], '/')) {
+            error_usage(error, "%s: \"%s\" is a path", key, patterns.items[i]);
+            return error_hint(error, "give a library's file name, or a pattern such as libx.so*");
+        }
+    return true;
+}
+
+bool bundle_check_rules(const BundleRules *rules, Error *error)
+{
+    for (size_t i = 0; i < rules->include.count; i++) {
+        BundleVerdict verdict = bundle_verdict(rules, rules->include.items[i]);
+        if (verdict == VERDICT_LIBC || verdict == VERDICT_DRIVER) {
+            error_usage(error, "include: %s %s, so it can't be shipped", rules->include.items[i],
+                        bundle_verdict_text(verdict));
+            return error_hint(error, "it must come from the machine that runs the code");
+        }
+    }
+    for (size_t i = 0; i < rules->data.count; i++)
+        if (rules->data.items[i].item[0] == '/') {
+            error_usage(error, "data: \"%s\" is absolute", rules->data.items[i].item);
+            return error_hint(error, "give the path from the library's own folder");
+        }
+    for (size_t i = 0; i < rules->opens.count; i++)
+        if (!check_names((StrList){&rules->opens.items[i].item, 1, 1}, "opens", error))
+            return false;
+    return check_names(rules->include, "include", error) &&
+           check_names(rules->exclude, "exclude", error);
+}
+
 const char *bundle_verdict_name(BundleVerdict verdict)
 {
     static const char *const names[] = {"ships", "libc", "driver", "system", "excluded"};

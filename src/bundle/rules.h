@@ -1,6 +1,7 @@
 // Archway's own rules about what ships, and how a project's rules combine with them.
 #pragma once
 
+#include "base/error.h"
 #include "manifest/bundle_rules.h"
 
 typedef enum BundleVerdict {
@@ -27,6 +28,8 @@ typedef struct OpenedName {
 typedef VEC(OpenedName) OpenedNames;
 typedef VEC(DataRule) DataRules;
 
+// Refuses rules that can't be followed, as a usage error without a position.
+bool bundle_check_rules(const BundleRules *rules, Error *error);
 // A DLL's name is matched in lower case.
 bool bundle_name_matches(const char *pattern, const char *name);
 BundleVerdict bundle_verdict(const BundleRules *rules, const char *name);

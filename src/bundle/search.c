@@ -66,8 +66,7 @@ static const char *in_sysroot(const Search *search, const char *path)
     return root && path_is_absolute(path) ? str_concat(search->arena, root, path) : path;
 }
 
-// As Debian names a CPU's folders.
-static const char *triple_of(Arena *arena, const BinaryFacts *facts)
+const char *search_triple(Arena *arena, const BinaryFacts *facts)
 {
     const char *cpu = str_equal(facts->cpu, "amd64")     ? "x86_64"
                       : str_equal(facts->cpu, "arm64")   ? "aarch64"
@@ -87,8 +86,8 @@ static void add_run_path(Search *search, const BundleFile *owner, const char *ru
             strlist_push_unique(arena, folders, in_sysroot(search, entry));
         entry = rest ? str_concat(arena, owner->origin, rest) : entry;
         // $LIB is the distribution's choice.
-        const char *libs[] = {str_concat(arena, "lib/", triple_of(arena, &owner->facts)), "lib64",
-                              "lib"};
+        const char *libs[] = {str_concat(arena, "lib/", search_triple(arena, &owner->facts)),
+                              "lib64", "lib"};
         entry = str_replace(arena, entry, "${LIB}", "$LIB");
         for (size_t j = 0; j < COUNT_OF(libs); j++)
             strlist_push_unique(arena, folders, str_replace(arena, entry, "$LIB", libs[j]));
@@ -119,7 +118,7 @@ static StrList own_folders(Search *search, const BundleFile *user)
 static StrList system_folders(Search *search, const BundleFile *user)
 {
     Arena *arena = search->arena;
-    const char *triple = triple_of(arena, &user->facts);
+    const char *triple = search_triple(arena, &user->facts);
     StrList folders = {0};
     if (user->facts.no_default_folders)
         return folders;
@@ -224,6 +223,21 @@ static void note_system(Search *search, const BundleFile *user, BundleFile *foun
     }
 }
 
+static bool try_named(Search *search, const BundleFile *user, const char *name, BundleFile *found,
+                      Error *error)
+{
+    StrList paths = search->request->libraries;
+    for (size_t i = 0; i < paths.count && !found->source; i++) {
+        BundleFile file = {0};
+        if (!try_path(search, user, paths.items[i], &file, error))
+            return false;
+        if (file.source &&
+            str_equal(name, file.facts.soname ? file.facts.soname : path_name(paths.items[i])))
+            *found = file;
+    }
+    return true;
+}
+
 bool search_find(Search *search, const BundleFile *user, const char *name, BundleFile *found,
                  Error *error)
 {
@@ -236,7 +250,8 @@ bool search_find(Search *search, const BundleFile *user, const char *name, Bundl
             return false;
         name = path_name(name);
     }
-    if (!try_folders(search, user, own_folders(search, user), name, found, error) ||
+    if (!try_named(search, user, name, found, error) ||
+        !try_folders(search, user, own_folders(search, user), name, found, error) ||
         (!found->source && !try_system(search, user, name, found, error)) ||
         !try_folders(search, user, search->request->last_folders, name, found, error))
         return false;

@@ -27,5 +27,7 @@ bool search_find_opened(Search *search, const BundleFile *user, const char *patt
                         Candidates *found, Error *error);
 // For messages.
 StrList search_folders(Search *search, const BundleFile *user);
+// "aarch64-linux-gnu", as Debian names a platform's folders and tools.
+const char *search_triple(Arena *arena, const BinaryFacts *facts);
 // What follows $ORIGIN in a run path's entry, or NULL.
 const char *search_after_origin(const char *entry);

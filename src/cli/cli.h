@@ -58,6 +58,7 @@ int cli_fail(const Error *error);
 int launcher_main(Arena *arena, StrList arguments);
 
 extern const CliCommand BUILD_COMMAND;
+extern const CliCommand BUNDLE_COMMAND;
 extern const CliCommand CACHE_COMMAND;
 extern const CliCommand CLEAN_COMMAND;
 extern const CliCommand INSPECT_COMMAND;
