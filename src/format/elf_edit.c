@@ -13,11 +13,14 @@ enum {
 };
 enum {
     TAG_NEEDED = 1,
+    TAG_HASH = 4,
     TAG_STRINGS = 5,
+    TAG_SYMBOLS = 6,
     TAG_STRINGS_SIZE = 10,
     TAG_SONAME = 14,
     TAG_RPATH = 15,
     TAG_RUNPATH = 29,
+    TAG_GNU_HASH = 0x6ffffef5,
     TAG_VERSION_NEEDS = 0x6ffffffe,
     TAG_CONFIG = 0x6ffffefa,
     TAG_AUDIT = 0x6ffffefc,
@@ -258,6 +261,9 @@ static bool write_tables(Editor *editor, Error *error)
     Buffer table = {0};
     for (size_t i = 0; i <= editor->entries.count; i++) {
         Entry entry = i < editor->entries.count ? editor->entries.items[i] : (Entry){0};
+        if ((entry.tag == TAG_HASH || entry.tag == TAG_GNU_HASH || entry.tag == TAG_SYMBOLS) &&
+            entry.value - growth.moved_from < growth.moved_size)
+            entry.value += growth.moved_to - growth.moved_from;
         wire_put_u64(&table, entry.tag);
         wire_put_u64(&table, entry.value);
     }

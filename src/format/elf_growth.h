@@ -10,6 +10,8 @@ typedef struct ElfGrowth {
     uint64_t strings_size, dynamic_size;
     // Where the tables are to be written.
     uint64_t strings_offset, strings_address, dynamic_offset;
+    // The addresses that moved there too. The caller corrects the dynamic table's pointers.
+    uint64_t moved_from, moved_to, moved_size;
 } ElfGrowth;
 
 // Adds the edits to the file's headers.
