@@ -81,7 +81,7 @@ static bool read_request(const Invocation *invocation, BundleRequest *request, E
 static void add_toolchain_folders(const Invocation *invocation, BundleRequest *request)
 {
     Arena *arena = invocation->arena;
-    StrList roots = invocation->settings.toolchains;
+    StrList roots = invocation->settings.toolchain_roots;
     request->last_folders = runtime_folders_of_toolkits(arena, roots);
     for (const Platform *platform = PLATFORMS; platform->name; platform++) {
         StrList compiler = {0};
