@@ -24,6 +24,8 @@ foreach(name crypto zstd lz4 z deflate yaml jansson)
   find_library(ARCHWAY_LIB_${name} NAMES lib${name}.a ${name} REQUIRED)
   list(APPEND dependencies ${ARCHWAY_LIB_${name}})
 endforeach()
+find_package(Threads REQUIRED)
+list(APPEND dependencies Threads::Threads)
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/(cli|preload)/[^/]*$")

@@ -15,7 +15,7 @@ SYSTEM_FOLDERS = {"os", "preload"}
 PORTABLE_HEADER = re.compile(
     r"(assert|ctype|errno|float|inttypes|limits|math|setjmp|signal|std[a-z]+|string|time"
     r"|fnmatch|regex|strings"
-    r"|jansson|lz4|openssl/\w+|sanitizer/\w+|yaml|zlib|zstd)\.h"
+    r"|jansson|libdeflate|lz4|openssl/\w+|sanitizer/\w+|yaml|zlib|zstd)\.h"
 )
 PLATFORM_MACRO = re.compile(
     r"\b(_*(linux|unix|APPLE|MACH|ANDROID|CYGWIN|MINGW\d*|\w+BSD|GLIBC|x86_64|amd64|i386|aarch64"

@@ -63,5 +63,6 @@ extern const CliCommand CACHE_COMMAND;
 extern const CliCommand CLEAN_COMMAND;
 extern const CliCommand INSPECT_COMMAND;
 extern const CliCommand LINKS_COMMAND;
+extern const CliCommand PACKAGE_COMMAND;
 extern const CliCommand RUN_COMMAND;
 extern const CliCommand TOOLCHAINS_COMMAND;

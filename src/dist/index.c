@@ -62,6 +62,7 @@ static bool read_shipping(Arena *arena, const json_t *object, const char *platfo
     return !(variant->overlay && strchr(variant->overlay, '/')) &&
            read_list(arena, object, "images", &variant->images) &&
            read_list(arena, object, "blas_targets", &variant->blas_targets) &&
+           read_list(arena, object, "external", &variant->external) &&
            read_list(arena, object, "vendor_files", &variant->vendor_files) &&
            resolve_files(arena, platform, variant->vendor_files);
 }
@@ -153,6 +154,7 @@ static json_t *encode_variant(Arena *arena, const char *platform, const DistVari
     put_list(object, "images", variant->images);
     json_object_set_new(object, "min_driver", json_string(variant->min_driver));
     put_list(object, "blas_targets", variant->blas_targets);
+    put_list(object, "external", variant->external);
     json_object_set_new(object, "overlay", json_string(variant->overlay));
     json_object_set_new(object, "files",
                         encode_list(from_platform(arena, platform, variant->files)));

@@ -27,6 +27,7 @@ typedef struct DistVariant {
 
     StrList vendor_files; // likewise: the libraries that it loads, and their data
     const char *overlay;  // "rocm", or NULL; see dist_file_overlay
+    StrList external;     // the Python packages whose libraries stay out of its wheels
 
     // What its own files turned out to hold.
     StrList images;         // that all their kernels have: "sm_80", "compute_90", "gfx1030"

@@ -6,6 +6,13 @@
 #include <stdint.h>
 #include <string.h>
 
+// Appends the number's lowest `size` bytes.
+static inline void endian_add(Buffer *out, uint64_t number, unsigned size)
+{
+    for (unsigned i = 0; i < size; i++)
+        buffer_add_char(out, (char)(number >> 8 * i));
+}
+
 static inline uint16_t endian_u16(const char *at)
 {
     return (uint16_t)((uint8_t)at[0] | (uint8_t)at[1] << 8);

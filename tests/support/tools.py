@@ -20,6 +20,7 @@ KNOWN = {
     "ccache": ("ccache", ["peers/bin"], None),
     "sccache": ("sccache", ["peers/bin"], None),
     "hyperfine": ("hyperfine", ["peers/bin"], None),
+    "auditwheel": ("auditwheel", ["wheel-tools/bin"], None),
     "uv": ("uv", ["peers/bin"], None),
     "rocm-bitcode": ("rocm-bitcode", [], None),  # no program: see hip.bitcode_folder
     "ninja-1.13": ("ninja", ["peers/bin"], r"^1\.(1[3-9]|[2-9]\d)"),

@@ -1,0 +1,158 @@
+#include "package/payload.h"
+
+#include "base/map.h"
+#include "base/path.h"
+#include "format/json_text.h"
+#include "os/folder.h"
+
+#include <stdlib.h>
+
+typedef struct Payload {
+    const char *name; // without ".gz"
+    const char *source;
+    StrList variants;
+    bool vendor;
+
+    FileInfo info;
+    Digest digest;
+    FileStream *stream;
+} Payload;
+
+typedef struct Payloads {
+    VEC(Payload *) list;
+    Map by_name;
+} Payloads;
+
+static Payload *find_or_add(Arena *arena, Payloads *payloads, const char *name, const char *source)
+{
+    Payload *payload = map_get(&payloads->by_name, name);
+    if (!payload) {
+        payload = ARENA_NEW(arena, Payload);
+        *payload = (Payload){.name = name, .source = source};
+        map_put(arena, &payloads->by_name, name, payload);
+        VEC_PUSH(arena, &payloads->list, payload);
+    }
+    return payload;
+}
+
+// Names are those of the platform's folder with every overlay copied over it.
+static bool add_variant(PackageRun *run, const Release *release, const DistVariant *variant,
+                        Payloads *payloads, Error *error)
+{
+    Arena *arena = run->arena;
+    StrList files =
+        run->options->without_vendor ? variant->files : dist_variant_files(arena, variant);
+    for (size_t i = 0; i < files.count; i++) {
+        const char *installed =
+            dist_installed_path(arena, release->platform, variant, files.items[i]);
+        const char *name = path_inside(installed, release->platform);
+        const char *source = path_join(arena, release->dist, files.items[i]);
+        if (!name || !*name) {
+            error_set(error, "%s lies outside its platform's folder, so it can't be a payload",
+                      source);
+            return error_hint(error, "change its target's \"output\"");
+        }
+        Payload *payload = find_or_add(arena, payloads, name + 1, source);
+        payload->vendor = i >= variant->files.count;
+        strlist_push_unique(arena, &payload->variants, variant->name);
+    }
+    return true;
+}
+
+static bool list_payloads(PackageRun *run, const Release *release, Payloads *payloads, Error *error)
+{
+    for (size_t i = 0; i < release->index.variants.count; i++)
+        if (!add_variant(run, release, &release->index.variants.items[i], payloads, error))
+            return false;
+    const Tree *tree = &release->trees.items[0];
+    for (size_t i = 0; !release->platform && i < tree->items.count; i++) {
+        const Item *item = &tree->items.items[i];
+        if (item->type != FILE_FOLDER)
+            find_or_add(run->arena, payloads, item->name, item->path);
+    }
+    return true;
+}
+
+static bool start_payload(PackageRun *run, Payload *payload, const char *folder, Error *error)
+{
+    payload->info = file_info(payload->source);
+    if (payload->info.type != FILE_REGULAR)
+        return error_set(error, "%s is not a file, so it can't be a payload", payload->source);
+    const char *path = str_format(run->arena, "%s/%s.gz", folder, payload->name);
+    payload->stream = packing_file_stream(run, path, CODEC_GZIP);
+    Hasher hasher;
+    hasher_start(&hasher);
+    bool fed = packing_feed(run, &payload->stream->stream, payload->source,
+                            payload->info.stamp.size, &hasher, error);
+    packer_end(run->packer, &payload->stream->stream);
+    payload->digest = hasher_finish(&hasher);
+    return fed;
+}
+
+static bool write_index(Arena *arena, const Release *release, const Payloads *payloads,
+                        const char *folder, Error *error)
+{
+    json_t *files = json_array();
+    for (size_t i = 0; i < payloads->list.count; i++) {
+        const Payload *payload = payloads->list.items[i];
+        json_array_append_new(files, json_pack("{s:o, s:I, s:s, s:b, s:b, s:o}", "path",
+                                               json_of_text(payload->name), "size",
+                                               (json_int_t)payload->info.stamp.size, "sha256",
+                                               digest_text(payload->digest).hex, "executable",
+                                               payload->info.executable, "vendor", payload->vendor,
+                                               "variants", json_of_texts(payload->variants)));
+    }
+    Buffer text = {0};
+    json_add_line(&text, json_pack("{s:i, s:o, s:o}", "version", PAYLOAD_INDEX_VERSION, "platform",
+                                   json_of_text(release->platform), "files", files));
+    bool written =
+        file_write(path_join(arena, folder, PAYLOAD_INDEX_NAME), buffer_bytes(&text), error);
+    buffer_free(&text);
+    return written;
+}
+
+// They stay plain, so that a variant can be chosen before anything is unpacked.
+static bool copy_variant_indexes(Arena *arena, const Release *release, const char *folder,
+                                 Error *error)
+{
+    const char *stem = path_without_extension(arena, DIST_INDEX_NAME);
+    const Tree *tree = &release->trees.items[0];
+    for (size_t i = 0; release->platform && i < tree->items.count; i++) {
+        const Item *item = &tree->items.items[i];
+        if (item->type == FILE_REGULAR &&
+            str_equal(path_without_extension(arena, item->path),
+                      path_join(arena, tree->folder, stem)) &&
+            !file_copy(item->path, path_join(arena, folder, path_name(item->name)), error))
+            return false;
+    }
+    return true;
+}
+
+static bool write_payloads(PackageRun *run, const Release *release, Error *error)
+{
+    const char *name = release->platform ? release->platform : release->stem, *folder;
+    StagedPackage package = {path_join(run->arena, PACKAGE_PAYLOADS, name), PAYLOAD_INDEX_NAME};
+    Payloads payloads = {0};
+    if (!list_payloads(run, release, &payloads, error) ||
+        !packing_stage(run, package, &folder, error))
+        return false;
+    if (!folder)
+        return true;
+    bool written = true;
+    for (size_t i = 0; written && i < payloads.list.count; i++)
+        written = start_payload(run, payloads.list.items[i], folder, error);
+    packer_drain(run->packer);
+    for (size_t i = 0; written && i < payloads.list.count; i++)
+        written = packing_finish_file(run, payloads.list.items[i]->stream, error);
+    return written && copy_variant_indexes(run->arena, release, folder, error) &&
+           write_index(run->arena, release, &payloads, folder, error);
+}
+
+bool package_payloads(PackageRun *run, Error *error)
+{
+    Releases releases = {0};
+    bool written = contents_read(run, &releases, error);
+    for (size_t i = 0; written && i < releases.count; i++)
+        written = write_payloads(run, &releases.items[i], error);
+    return written;
+}
