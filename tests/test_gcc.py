@@ -327,3 +327,9 @@ def test_a_killed_launcher_takes_its_compiler_and_scratch_along(archway, tree, t
     assert [path.name for path in (tmp_path / "tmp").iterdir()] == ["keep"]
     assert not (tmp_path / "a.o").exists()
     assert launcher.wait() == -signal.SIGKILL
+
+
+def test_a_source_named_as_the_output_is_kept(archway, tree):
+    root = tree({"a.c": "int a;\n"})
+    assert "is the same as output" in archway("gcc", "-c", "a.c", "-o", "./a.c", status=1).stderr
+    assert (root / "a.c").read_text() == "int a;\n"

@@ -27,12 +27,22 @@ void unit_pass_through(Unit *unit, const char *reason)
                               .shares_output = !unit->request->from_manifest};
 }
 
-// A link or a device in the way must be written through, as the compiler would.
-static bool is_replaceable(Arena *arena, const char *path)
+// A link or a device in the way must be written through, as the compiler would. And only the
+// compiler knows whether it would write over its source.
+static bool is_replaceable(Arena *arena, const char *path, FileStamp source)
 {
-    FileType type = file_link_info(path).type;
-    return !str_equal(path, "-") && (type == FILE_ABSENT || type == FILE_REGULAR) &&
+    FileInfo info = file_link_info(path);
+    return !str_equal(path, "-") &&
+           (info.type == FILE_ABSENT ||
+            (info.type == FILE_REGULAR && !stamp_equal(info.stamp, source))) &&
            file_is_writable(path_folder(arena, path));
+}
+
+static bool has_usual_files(const Unit *unit)
+{
+    FileInfo source = file_info(unit->source);
+    return source.type == FILE_REGULAR && is_replaceable(unit->arena, unit->output, source.stamp) &&
+           (!unit->depfile || is_replaceable(unit->arena, unit->depfile, source.stamp));
 }
 
 static bool is_same_folder(const char *a, const char *b)
@@ -123,11 +133,7 @@ bool unit_begin_key(Unit *unit, Arguments arguments)
     const char *refusal = NULL;
     if (unit->identity->writes_own_deps)
         refusal = "depfile-variable";
-    else if (!unit->request->from_manifest && !file_is_regular(unit->source))
-        refusal = "unusual-file";
-    else if (!unit->request->from_manifest &&
-             (!is_replaceable(unit->arena, unit->output) ||
-              (unit->depfile && !is_replaceable(unit->arena, unit->depfile))))
+    else if (!unit->request->from_manifest && !has_usual_files(unit))
         refusal = "unusual-file";
     if (refusal) {
         unit_pass_through(unit, refusal);
