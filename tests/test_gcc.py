@@ -333,3 +333,13 @@ def test_a_source_named_as_the_output_is_kept(archway, tree):
     root = tree({"a.c": "int a;\n"})
     assert "is the same as output" in archway("gcc", "-c", "a.c", "-o", "./a.c", status=1).stderr
     assert (root / "a.c").read_text() == "int a;\n"
+
+
+@pytest.mark.parametrize("option", ["-I", "-isystem"])
+def test_a_header_that_only_a_pragma_leads_to_counts_under_mmd(compiled, tree, tmp_path, option):
+    text = '#pragma GCC optimize("fast-math")\n#ifdef __FAST_MATH__\n#include <value.h>\n#endif'
+    tree({"a.c": text + MAIN})
+    for value, level in [(1, "miss"), (2, "miss"), (1, "object")]:
+        tree({"inc/value.h": f"#define VALUE {value}\n"})
+        assert compiled("gcc", "-MMD", option, "inc") == (level, value)
+    assert {path.name for path in tmp_path.iterdir()} == {"a", "a.c", "a.d", "a.o", "inc"}

@@ -1,6 +1,7 @@
 #include "compiler/gcc.h"
 
 #include "base/path.h"
+#include "compiler/header_scan.h"
 #include "compiler/hip.h"
 #include "compiler/verify.h"
 #include "format/depfile.h"
@@ -12,18 +13,27 @@ typedef struct GccUnit {
     HostProbe probe;
     bool probed;
     const char *all_headers; // a depfile that lists system headers too
+    StrList user_headers;    // under -MMD, what the compile itself listed
 } GccUnit;
+
+// Adds what it lists to `files`.
+static bool read_depfile(Arena *arena, const char *depfile, StrList *files)
+{
+    Buffer text = {0};
+    StrList listed = {0};
+    bool read =
+        file_read(depfile, &text, NULL) && depfile_parse(arena, buffer_bytes(&text), &listed);
+    strlist_extend(arena, files, listed);
+    buffer_free(&text);
+    return read && listed.count;
+}
 
 void gcc_witness_depfile(Step *step, const char *depfile, Preprocessing preprocessing)
 {
-    Buffer text = {0};
-    if (file_read(depfile, &text, NULL) &&
-        depfile_parse(step_arena(step), buffer_bytes(&text), &preprocessing.files_read) &&
-        preprocessing.files_read.count)
+    if (read_depfile(step_arena(step), depfile, &preprocessing.files_read))
         headers_witness(step, &preprocessing);
     else
         step->reason = "no-depfile";
-    buffer_free(&text);
 }
 
 // The user's command, without its stage and outputs. Our flags come first, so that theirs win.
@@ -93,8 +103,22 @@ static void missed(Step *step)
 static void witness(Step *step)
 {
     GccUnit *gcc = step->context;
-    gcc_witness_depfile(step, gcc->all_headers,
-                        (Preprocessing){&gcc->command, .probe = &gcc->probe});
+    gcc_witness_depfile(
+        step, gcc->all_headers,
+        (Preprocessing){&gcc->command, &gcc->probe, .files_read = gcc->user_headers});
+}
+
+static bool any_sets_options(StrList files)
+{
+    Buffer text = {0};
+    bool found = false;
+    for (size_t i = 0; !found && i < files.count; i++) {
+        buffer_clear(&text);
+        found = file_is_regular(files.items[i]) && file_read(files.items[i], &text, NULL) &&
+                header_sets_options(buffer_bytes(&text));
+    }
+    buffer_free(&text);
+    return found;
 }
 
 static void ran(Step *step)
@@ -104,10 +128,18 @@ static void ran(Step *step)
         witness(step);
         return;
     }
+    if (!read_depfile(gcc->unit.arena, step->outputs.items[1].written, &gcc->user_headers)) {
+        step->reason = "no-depfile";
+        return;
+    }
     // -MMD leaves system headers out, and a compile writes only one depfile.
     Step *listing = step_add_part(step, "preprocess");
     listing->command = base_command(gcc);
-    STRLIST_ADD(gcc->unit.arena, &listing->command.arguments, "-w", "-M", "-MF", gcc->all_headers);
+    STRLIST_ADD(gcc->unit.arena, &listing->command.arguments, "-w", "-MF", gcc->all_headers);
+    if (!gcc->probe.clang && any_sets_options(gcc->user_headers))
+        STRLIST_ADD(gcc->unit.arena, &listing->command.arguments, "-fsyntax-only", "-MD");
+    else
+        strlist_push(gcc->unit.arena, &listing->command.arguments, "-M");
     step_await(step, listing, witness);
 }
 

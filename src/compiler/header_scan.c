@@ -189,3 +189,15 @@ void header_scan(Arena *arena, Bytes text, HeaderScan *scan)
     scan_each(&scanner, "__TIME", scan_time);
     scan_each(&scanner, "__DATE__", scan_time);
 }
+
+bool header_sets_options(Bytes text)
+{
+    Scanner scanner = {.start = text.data, .end = text.data + text.size};
+    for (const char *at = text.data;
+         (at = bytes_find((Bytes){at, (size_t)(scanner.end - at)}, "GCC"));) {
+        at = skip_blanks(&scanner, at + strlen("GCC"));
+        if (followed_by(&scanner, at, "target") || followed_by(&scanner, at, "optimize"))
+            return true;
+    }
+    return false;
+}

@@ -20,3 +20,6 @@ typedef struct HeaderScan {
 } HeaderScan;
 
 void header_scan(Arena *arena, Bytes text, HeaderScan *scan);
+// Whether it may hold "#pragma GCC target" or "optimize". These set macros such as __AVX2__ when
+// gcc compiles, but not when it only preprocesses.
+bool header_sets_options(Bytes text);
