@@ -294,3 +294,10 @@ def test_a_gcc_link_on_path_is_not_cached_twice(archway, tree, nvcc, tmp_path):
 def test_libcudacxx_does_not_keep_a_unit_from_the_cache(archway, tree, nvcc):
     tree({"k.cu": "#include <cuda/std/tuple>\nconst void *p = &cuda::std::ignore;\n"})
     assert outcome(archway(nvcc, "-c", "k.cu")) == ("miss", None)
+
+
+def test_a_response_file_for_the_host_compiler_counts(archway, tree, nvcc, tmp_path):
+    for value in ("771", "772"):
+        tree({"k.cu": KERNEL, "host.rsp": f"-DVALUE={value}"})
+        archway(nvcc, "-ptx", "-Xcompiler", "@host.rsp", "k.cu")
+        assert value in (tmp_path / "k.ptx").read_text()

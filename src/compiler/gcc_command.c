@@ -171,6 +171,7 @@ static void expand(Parser *parser, StrList words, size_t first, int depth)
     for (size_t i = first; i < words.count; i++) {
         Buffer text = {0};
         const char *word = words.items[i];
+        parser->command->has_response_file |= word[0] == '@';
         if (word[0] != '@')
             strlist_push(parser->arena, &parser->words, word);
         else if (depth < RESPONSE_FILE_DEPTH && file_is_regular(word + 1) &&

@@ -26,6 +26,7 @@ typedef struct GccCommand {
     StrList tool_folders;    // -B
     StrList mapped_prefixes; // the user's own -ffile-prefix-map and its kin
     bool native;             // -march=native and the like
+    bool has_response_file;
     bool asks_for_colour;
     bool debug;       // -g
     bool hides_paths; // the object may hold unmapped paths in compressed form

@@ -96,6 +96,8 @@ static const char *check_host_line(NvccUnit *nvcc, Task *task)
     gcc_command_parse(arena, words, &task->host);
     if (task->host.refusal || task->host.depfile_mode)
         return task->host.refusal ? task->host.refusal : "unsupported-option";
+    if (task->host.has_response_file)
+        return "response-file"; // the whole compile's key has only its name
     // One probe and one list of folders serve all the lines.
     const Task *first = nvcc_find_task(nvcc, TOOL_PREPROCESS);
     bool alike = first && str_equal(words.items[0], first->line->words.items[0]) &&
