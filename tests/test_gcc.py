@@ -186,13 +186,22 @@ def test_a_result_that_no_file_decides_is_not_stored(archway, tree, text, flags,
     assert archway("cache", "stats", "--json").json()["not_stored"] == {reason: 2}
 
 
-def test_a_header_saved_during_the_compile_is_not_stored(archway, compiled, tree, tmp_path):
-    # The assembler runs after the header was read, so this one saves it at the worst moment.
-    saves = (
-        f"[ -e armed ] && rm armed && echo '#define VALUE 2' > value.h\nexec {shutil.which('as')}"
+@pytest.mark.parametrize(
+    "change",
+    ["echo '#define VALUE 2' > 1/value.h", "ln -sfn 2 chosen", "mv 1 old && mv 2 1"],
+    ids=["saved", "link replaced", "folder moved"],
+)
+def test_a_header_changed_during_the_compile_is_not_stored(
+    archway, compiled, tree, tmp_path, change
+):
+    # The assembler runs after the header was read, so this one changes it at the worst moment.
+    saves = f"[ -e armed ] && rm armed && {change}\nexec {shutil.which('as')}"
+    tree({f"{value}/value.h": f"#define VALUE {value}\n" for value in (1, 2)})
+    (tmp_path / "chosen").symlink_to("1")
+    (tmp_path / "inc").symlink_to("chosen")
+    tree(
+        {"a.c": '#include "inc/value.h"' + MAIN, "b.c": "", "bin/as": f'#!/bin/sh\n{saves} "$@"\n'}
     )
-    tree({"a.c": VALUE, "value.h": "#define VALUE 1\n", "bin/as": f'#!/bin/sh\n{saves} "$@"\n'})
-    tree({"b.c": ""})
     archway.env["PATH"] = f"{tmp_path}/bin:{os.environ['PATH']}"
     archway("gcc", "-c", "b.c")
     tree({"armed": ""})

@@ -32,6 +32,7 @@ struct Witness {
     Map read;
     StrList read_paths;
     Map by_path;
+    Map ways; // paths that way_is_settled has seen
     VEC(SeenFolder *) folders;
 };
 
@@ -120,11 +121,32 @@ static const char *likeness(Arena *arena, FileStamp stamp)
                       (long long)(stamp.modified_ns / 1000000000));
 }
 
+// An old file can take another's place when a link or a folder on the way to it is replaced.
+static bool way_is_settled(Witness *witness, const char *path)
+{
+    if (str_equal(path, ".") || str_equal(path, "/") ||
+        !map_add(witness->arena, &witness->ways, path))
+        return true;
+    FileInfo info = file_link_info(path);
+    bool changed = !stamp_is_before(info.stamp, witness->started_ns);
+    const char *folder = path_folder(witness->arena, path);
+    // A new entry sets both times of a folder. A move sets only one.
+    if (info.type == FILE_FOLDER && changed && info.stamp.changed_ns != info.stamp.modified_ns)
+        return false;
+    if (info.type == FILE_LINK) {
+        const char *target = file_link_target(witness->arena, path);
+        if (changed || !target ||
+            !way_is_settled(witness, path_join(witness->arena, folder, target)))
+            return false;
+    }
+    return way_is_settled(witness, folder);
+}
+
 static bool add_file_fact(Witness *witness, const char *path, Facts *facts)
 {
     Fact fact = {.kind = FACT_FILE, .path = path};
     if (!files_digest(witness->files, path, &fact.digest, &fact.stamp) ||
-        !stamp_is_before(fact.stamp, witness->started_ns))
+        !stamp_is_before(fact.stamp, witness->started_ns) || !way_is_settled(witness, path))
         return false;
     VEC_PUSH(witness->arena, facts, fact);
     return true;
@@ -170,8 +192,7 @@ const char *witness_finish(Witness *witness, Facts *facts)
             if (seen->info.type != FILE_REGULAR)
                 continue;
             if (!stamp_is_before(seen->info.stamp, witness->started_ns) ||
-                (seen->is_link &&
-                 !stamp_is_before(file_link_info(seen->path).stamp, witness->started_ns)))
+                !way_is_settled(witness, seen->path))
                 return seen->path;
             if (map_add(arena, &witness->read, seen->path) &&
                 map_get(&alike, likeness(arena, seen->info.stamp)) &&
