@@ -175,7 +175,10 @@ def test_a_precompiled_header_that_appears_is_used(archway, compiled, tree, tmp_
         ("const char *t = WHEN;", ["-DWHEN=__DATE__"], "time-macro"),
         ("#define H <x.h>\n#if __has_include(H)\n#endif", [], "computed-has-include"),
         ("#define HAVE(x) __has_include(<x>)\n#if HAVE(x.h)\n#endif", [], "computed-has-include"),
+        ('#define HAVE __has_include("x.h")', [], "computed-has-include"),
+        ("#define H <x.h>\n#define MY_HAS_INCLUDE __has_include(H)", [], "computed-has-include"),
         ('__asm__(".incbin \\"a.c\\"");', [], "embedded-file"),
+        ("__asm__(CODE);", ['-DCODE=".incbin \\"a.c\\""'], "embedded-file"),
     ],
 )
 def test_a_result_that_no_file_decides_is_not_stored(archway, tree, text, flags, reason):

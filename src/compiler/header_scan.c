@@ -128,8 +128,11 @@ static void scan_probe(Scanner *scanner, const char *at)
     if (followed_by(scanner, open, "(")) {
         const char *operand = skip_blanks(scanner, open + 1);
         bool literal = take_literal(scanner, operand);
-        computed = literal ? definition.has_parameters && *operand == '<'
-                           : !followed_by(scanner, operand, ")");
+        // In a macro, "name" is looked for beside whichever file uses the macro.
+        computed = !literal          ? !followed_by(scanner, operand, ")")
+                   : *operand == '<' ? definition.has_parameters
+                                     : definition.present;
+        definition.wraps_probe &= definition.has_parameters && !literal;
     } else {
         // Only the operator itself, given another name, can probe without us seeing it.
         computed = definition.present && preceded_by(scanner, at, "__has_") &&

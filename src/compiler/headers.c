@@ -140,7 +140,7 @@ static void follow_arguments(Search *search)
     look_everywhere(search, "stdc-predef.h", NULL); // gcc reads it unasked
     for (size_t i = 0; i < command->arguments.count; i++) {
         const char *word = command->arguments.items[i].text;
-        if (!strstr(word, "__"))
+        if (!strstr(word, "__") && !strstr(word, ".inc"))
             continue;
         HeaderScan scan;
         header_scan(search->arena, bytes_of(word), &scan);
