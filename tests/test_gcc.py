@@ -355,3 +355,23 @@ def test_a_header_that_only_a_pragma_leads_to_counts_under_mmd(compiled, tree, t
         tree({"inc/value.h": f"#define VALUE {value}\n"})
         assert compiled("gcc", "-MMD", option, "inc") == (level, value)
     assert {path.name for path in tmp_path.iterdir()} == {"a", "a.c", "a.d", "a.o", "inc"}
+
+
+@pytest.mark.parametrize(
+    ("text", "flag"),
+    [
+        ('#include "{header}"', "-O0"),
+        ('#define NAME "{header}"\n#include NAME', "-O0"),
+        ("#include NAME", '-DNAME="{header}"'),
+    ],
+)
+def test_a_copy_that_still_names_the_first_checkout_reads_that(
+    compiled, tree, tmp_path, text, flag
+):
+    header = tmp_path / "first/value.h"
+    for name in ("first", "copy"):
+        tree({"a.c": text.format(header=header) + MAIN, "value.h": "#define VALUE 1\n"}, name)
+    for name, value in [("first", 1), ("copy", 2)]:
+        header.write_text(f"#define VALUE {value}\n")
+        env = {"ARCHWAY_BASE_DIR": tmp_path / name}
+        assert compiled("gcc", flag.format(header=header), cwd=name, env=env) == ("miss", value)

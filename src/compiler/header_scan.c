@@ -173,6 +173,14 @@ static void scan_time(Scanner *scanner, const char *at)
         followed_by(scanner, at, "__TIME__") || followed_by(scanner, at, "__DATE__");
 }
 
+static void scan_absolute_path(Scanner *scanner, const char *at)
+{
+    const char *close = memchr(at + 1, '"', (size_t)(scanner->end - at - 1));
+    if (close && definition_around(scanner, at).present)
+        strlist_push(scanner->arena, &scanner->scan->absolute_paths,
+                     str_slice(scanner->arena, at + 1, (size_t)(close - at - 1)));
+}
+
 static void scan_each(Scanner *scanner, const char *word, void (*visit)(Scanner *, const char *))
 {
     const char *at = scanner->start;
@@ -191,6 +199,10 @@ void header_scan(Arena *arena, Bytes text, HeaderScan *scan)
     scan_each(&scanner, "embed", scan_embed);
     scan_each(&scanner, "__TIME", scan_time);
     scan_each(&scanner, "__DATE__", scan_time);
+    scan_each(&scanner, "\"/", scan_absolute_path);
+    for (size_t i = 0; i < scan->names.count; i++)
+        if (scan->names.items[i].name[0] == '/')
+            strlist_push(arena, &scan->absolute_paths, scan->names.items[i].name);
 }
 
 bool header_sets_options(Bytes text)

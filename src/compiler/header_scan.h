@@ -11,12 +11,13 @@ typedef struct HeaderName {
 } HeaderName;
 
 typedef struct HeaderScan {
-    VEC(HeaderName) names; // of #include and __has_include
-    bool computed_include; // #include MACRO: it shows in the list of files read
-    bool computed_probe;   // __has_include(MACRO): it shows nowhere
-    bool uses_date;        // __DATE__ or __TIME__
-    bool uses_timestamp;   // __TIMESTAMP__
-    bool embeds_files;     // .incbin, .include or #embed
+    VEC(HeaderName) names;  // of #include and __has_include
+    StrList absolute_paths; // among those names, or quoted in a #define
+    bool computed_include;  // #include MACRO: it shows in the list of files read
+    bool computed_probe;    // __has_include(MACRO): it shows nowhere
+    bool uses_date;         // __DATE__ or __TIME__
+    bool uses_timestamp;    // __TIMESTAMP__
+    bool embeds_files;      // .incbin, .include or #embed
 } HeaderScan;
 
 void header_scan(Arena *arena, Bytes text, HeaderScan *scan);

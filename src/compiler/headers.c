@@ -115,6 +115,9 @@ static void follow_file(Search *search, const char *path)
         if (is_source)
             look_for_precompiled(search, header.name, header.quoted ? folder : NULL);
     }
+    for (size_t i = 0; i < scan->absolute_paths.count && !is_scratch(search, path); i++)
+        facts_pin_spelled_roots(search->arena, &search->step->facts, search->step->roots,
+                                scan->absolute_paths.items[i]);
     if (scan->computed_include)
         strlist_push_unique(search->arena, &search->computing_folders, folder);
 }

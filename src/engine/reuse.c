@@ -120,6 +120,9 @@ static void store_result(Step *step, StoredResult *result)
     Store *store = &step->engine->store;
     uint64_t traffic = store->traffic;
     result->facts = step->facts;
+    if (!step->parent)
+        facts_pin_spelled_roots(step_arena(step), &result->facts, step->roots,
+                                buffer_text(&step->key.text));
     result->seconds = step->result.cpu_seconds + step->parts_seconds + step->saved_seconds;
     bool stored = true;
     for (size_t i = 0; i < step->outputs.count; i++)

@@ -120,3 +120,13 @@ void facts_pin_named_roots(Arena *arena, Facts *facts, const Roots *roots, Bytes
         if (bytes_find(content, roots->items[i].path))
             facts_pin_root(arena, facts, &roots->items[i]);
 }
+
+void facts_pin_spelled_roots(Arena *arena, Facts *facts, const Roots *roots, const char *text)
+{
+    for (size_t i = 0; roots && i < roots->count; i++) {
+        const char *path = roots->items[i].path;
+        for (const char *at = text; (at = strstr(at, path)); at++)
+            if (strchr("/\n\"'\\>, ", at[strlen(path)]))
+                facts_pin_root(arena, facts, &roots->items[i]);
+    }
+}

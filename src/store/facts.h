@@ -42,5 +42,8 @@ const char *witness_finish(Witness *witness, Facts *facts);
 void facts_pin_root(Arena *arena, Facts *facts, const Root *root);
 // Pins each root whose path occurs in `content`.
 void facts_pin_named_roots(Arena *arena, Facts *facts, const Roots *roots, Bytes content);
+// Pins each root that `text` names as a path, or as the start of one. In another folder the same
+// text would still lead here, while the facts about what it led to would move with the root.
+void facts_pin_spelled_roots(Arena *arena, Facts *facts, const Roots *roots, const char *text);
 // The letter for a name of this type in Fact.names.
 char fact_name_status(FileType type);
