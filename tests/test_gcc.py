@@ -375,3 +375,22 @@ def test_a_copy_that_still_names_the_first_checkout_reads_that(
         header.write_text(f"#define VALUE {value}\n")
         env = {"ARCHWAY_BASE_DIR": tmp_path / name}
         assert compiled("gcc", flag.format(header=header), cwd=name, env=env) == ("miss", value)
+
+
+WRAPPER = """#include <stdlib.h>
+#include <unistd.h>
+int main(int count, char **words) {
+    setenv("CPATH", getenv("CHOSEN"), 1);
+    return execv(words[0] = REAL, words);
+}
+"""
+
+
+@pytest.mark.parametrize("kind", ["script", "program"])
+def test_a_wrapper_is_keyed_on_where_it_has_headers_sought(archway, compiled, tree, cc, kind):
+    root = tree({f"{value}/value.h": f"#define VALUE {value}\n" for value in (1, 2)})
+    tree({"a.c": VALUE, "w.c": WRAPPER, "bin/cc": f'#!/bin/sh\nCPATH=$CHOSEN exec {cc} "$@"\n'})
+    if kind == "program":
+        archway.plain("gcc", "w.c", f'-DREAL="{cc}"', "-o", "bin/cc")
+    for value, level in [(1, "miss"), (2, "miss"), (1, "object")]:
+        assert compiled(root / "bin/cc", env={"CHOSEN": value}) == (level, value)

@@ -301,3 +301,13 @@ def test_a_response_file_for_the_host_compiler_counts(archway, tree, nvcc, tmp_p
         tree({"k.cu": KERNEL, "host.rsp": f"-DVALUE={value}"})
         archway(nvcc, "-ptx", "-Xcompiler", "@host.rsp", "k.cu")
         assert value in (tmp_path / "k.ptx").read_text()
+
+
+def test_the_host_compiler_counts_when_nvcc_ignores_its_variable(archway, tree, nvcc12, tmp_path):
+    tree({"bin/gcc": f'#!/bin/sh\nexec {shutil.which("gcc")} -DVALUE=$V "$@"\n'})
+    tree({"k.cu": "#ifndef VALUE\n#define VALUE 771\n#endif\n" + KERNEL})
+    archway.env["NVCC_CCBIN"] = shutil.which("g++")
+    other = {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}", "V": 772}
+    for env, level, value in [({}, "miss", "771"), (other, "miss", "772"), ({}, "object", "771")]:
+        assert outcome(archway(nvcc12, "-ptx", "k.cu", env=env)) == (level, None)
+        assert value in (tmp_path / "k.ptx").read_text()

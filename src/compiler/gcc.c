@@ -11,7 +11,7 @@ typedef struct GccUnit {
     Unit unit;
     GccCommand command;
     HostProbe probe;
-    bool probed;
+    bool probed, keyed_on_probe;
     const char *all_headers; // a depfile that lists system headers too
     StrList user_headers;    // under -MMD, what the compile itself listed
 } GccUnit;
@@ -58,12 +58,27 @@ static Command compile_command(GccUnit *gcc)
     return command;
 }
 
+static void key_on_real_flags(Step *step)
+{
+    GccUnit *gcc = step->context;
+    gcc->keyed_on_probe = true;
+    if (gcc->probe.usable)
+        key_add_digest(&step->key, "real flags", gcc->probe.real_flags);
+    else
+        unit_pass_through(&gcc->unit, "unknown-compiler");
+}
+
 static void start_compile(Step *step)
 {
     GccUnit *gcc = step->context;
     Unit *unit = &gcc->unit;
     if (!gcc->probe.usable) {
         unit_pass_through(unit, "unknown-compiler");
+        return;
+    }
+    if (gcc->probe.wrapped && !gcc->keyed_on_probe) {
+        key_on_real_flags(step);
+        step_look_again(step);
         return;
     }
     if (!unit_redirect_outputs(unit))
@@ -163,15 +178,6 @@ static void finished(Step *step)
     // The first compile may have had a terminal. That isn't in the key.
     if (!gcc->unit.request->colour && !gcc->command.asks_for_colour)
         escapes_strip(&step->result.messages);
-}
-
-static void key_on_real_flags(Step *step)
-{
-    GccUnit *gcc = step->context;
-    if (gcc->probe.usable)
-        key_add_digest(&step->key, "real flags", gcc->probe.real_flags);
-    else
-        unit_pass_through(&gcc->unit, "unknown-compiler");
 }
 
 void gcc_prepare(Step *step)

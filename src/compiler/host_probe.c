@@ -98,6 +98,25 @@ void host_probe_witness_line(Step *step, Witness *witness, const char *line)
     }
 }
 
+// gcc says by which name it was started, and clang names itself in its commands.
+static void witness_driver(Step *step, Witness *witness, const char *line)
+{
+    Arena *arena = step_arena(step);
+    HostProbe *probe = step->context;
+    const char *driver = str_after(line, "COLLECT_GCC=");
+    StrList words = command_in(arena, line);
+    if (driver && !str_equal(driver, probe->compiler)) {
+        probe->wrapped = true;
+        driver = env_find_program_in(arena, driver, env_get_changed(probe->environment, "PATH"));
+        if (driver)
+            witness_file(witness, driver);
+    } else if (words.count && str_equal(words.items[1], "-cc1")) {
+        probe->wrapped |=
+            !stamp_equal(file_info(words.items[0]).stamp, file_info(probe->compiler).stamp);
+    }
+    step->cached &= !probe->wrapped;
+}
+
 static void probe_ran(Step *step)
 {
     static const char *const TOOL_NAMES[] = {"cc1", "cc1plus", "as", "specs"};
@@ -106,8 +125,10 @@ static void probe_ran(Step *step)
     Witness *witness = witness_new(arena, engine_files(step->engine), step->started_ns);
     host_probe_witness_program(step, witness, probe->compiler);
     StrList lines = str_split(arena, buffer_text(&step->result.messages), "\n");
-    for (size_t i = 0; i < lines.count; i++)
+    for (size_t i = 0; i < lines.count; i++) {
         host_probe_witness_line(step, witness, lines.items[i]);
+        witness_driver(step, witness, lines.items[i]);
+    }
     const char *compiler_path = env_get_changed(probe->environment, "COMPILER_PATH");
     StrList folders = str_split(arena, compiler_path ? compiler_path : "", ":");
     strlist_extend(arena, &folders, probe->command->tool_folders);
@@ -156,6 +177,9 @@ static void probe_finished(Step *step)
     for (size_t i = 0; i < lines.count; i++)
         read_line(arena, probe, lines.items[i], &listing, &flags);
     probe->usable &= !key_is_empty(&flags);
+    for (size_t i = 0; i < probe->search_folders.count; i++) // a wrapper may set CPATH
+        key_add(&flags, "folder",
+                roots_portable(arena, step->parent->roots, probe->search_folders.items[i]));
     probe->real_flags = key_digest(&flags);
     key_free(&flags);
 
@@ -198,7 +222,7 @@ Step *host_probe_add(Step *parent, const char *compiler, StrList environment,
     step->finished = probe_finished;
     const CompilerIdentity *identity = identity_of(parent->engine, compiler, NULL, environment);
     step->cached = !identity->is_script && !command->native;
-    key_add(&step->key, "step", "host probe 1");
+    key_add(&step->key, "step", "host probe 2");
     identity_add_to_key(step_arena(step), identity, NULL, &step->key);
     key_add(&step->key, "language", command->language);
     key_add_list(&step->key, "flag", command->probe_flags);

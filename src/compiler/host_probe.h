@@ -8,17 +8,19 @@ typedef struct HostProbe {
     StrList environment; // the compile's
     bool usable;         // the rest is known
     bool clang;
-    bool maps_paths;        // it has -ffile-prefix-map
+    bool wrapped;    // the compiler starts another driver, so only a probe says what it will do
+    bool maps_paths; // it has -ffile-prefix-map
     StrList search_folders; // built in, with those that don't exist yet
     Facts facts;            // about the driver and its programs
     Digest tools;           // of their content
-    Digest real_flags;      // of what the driver passes them, once it has expanded "native"
+    Digest
+        real_flags; // of what the driver passes them and where they search, with "native" expanded
 
     const char *compiler;
     const GccCommand *command;
 } HostProbe;
 
-// Adds the probe as a part, and fills in `probe` when that ends. It is cached unless a script
+// Adds the probe as a part, and fills in `probe` when that ends. It is cached unless a wrapper
 // stands for the compiler or a flag says "native": what those mean can change with no file.
 Step *host_probe_add(Step *parent, const char *compiler, StrList environment,
                      const GccCommand *command, HostProbe *probe);

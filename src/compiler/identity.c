@@ -96,8 +96,8 @@ static void add_cuda(Arena *arena, CompilerIdentity *identity, const char *host,
 {
     if (file_is_folder(host))
         host = path_join(arena, host, "gcc");
-    add_program(arena, identity, "host compiler",
-                compiler_find(arena, host, env_get_changed(environment, "PATH")));
+    identity->host = compiler_find(arena, host, env_get_changed(environment, "PATH"));
+    add_program(arena, identity, "host compiler", identity->host);
     add_variables(arena, identity, environment, PROFILE_VARIABLES, false);
     StrList variables = cuda_variables(arena, environment);
     for (size_t i = 0; i < variables.count; i++)

@@ -12,6 +12,7 @@ typedef struct IdentityField {
 typedef struct CompilerIdentity {
     VEC(IdentityField) fields;
     const char *folder;   // the current one
+    const char *host;     // where the name of nvcc's host compiler leads, or NULL
     bool is_script;       // a wrapper, which may pass other arguments than it was given
     bool writes_own_deps; // a variable asks gcc for a depfile
 } CompilerIdentity;

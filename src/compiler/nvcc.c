@@ -6,6 +6,7 @@
 #include "compiler/nvcc_unit.h"
 #include "compiler/verify.h"
 #include "format/depfile.h"
+#include "os/env.h"
 
 #include <string.h>
 
@@ -198,9 +199,25 @@ static void assemble(Step *step)
         nvcc->unit.reused |= step->parts.items[i]->restored && step->parts.items[i]->outputs.count;
 }
 
+// A wrapper needn't be a script, and older releases ignore NVCC_CCBIN.
+static bool host_is_unforeseen(const NvccUnit *nvcc)
+{
+    const char *keyed = nvcc->unit.identity->host;
+    return nvcc->probe.wrapped || (env_get_changed(nvcc->unit.environment, "NVCC_CCBIN") &&
+                                   (!keyed || !stamp_equal(file_info(keyed).stamp,
+                                                           file_info(nvcc->probe.compiler).stamp)));
+}
+
+static void key_on_plan(Step *step);
+
 static void start_tasks(Step *step)
 {
     NvccUnit *nvcc = step->context;
+    if (!nvcc->keyed_on_plan && host_is_unforeseen(nvcc)) {
+        key_on_plan(step);
+        step_look_again(step);
+        return;
+    }
     nvcc_steps_add(nvcc);
     for (size_t i = 0; i < nvcc->tasks.count; i++)
         step_await(step, nvcc->tasks.items[i]->step, assemble);
@@ -298,6 +315,7 @@ static void key_on_plan(Step *step)
         else
             nvcc_key_command(task, &step->key, nvcc_front_end_words(task));
     }
+    nvcc->keyed_on_plan = true;
     key_add_digest(&step->key, "host tools", nvcc->probe.tools);
     key_add_digest(&step->key, "real host flags", nvcc->probe.real_flags);
     note_added_archs(nvcc);

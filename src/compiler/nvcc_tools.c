@@ -156,8 +156,8 @@ void nvcc_tools_witness(NvccUnit *nvcc)
 
     StrList folders = toolkit_folders(nvcc);
     // The key follows the user's PATH only to the host compiler and the assembler.
-    bool hidden = nvcc->tools_are_hidden ||
-                  (program_is_script(nvcc->probe.compiler) && !nvcc->unit.identity->is_script);
+    bool hidden =
+        nvcc->tools_are_hidden || (program_is_script(nvcc->probe.compiler) && !nvcc->keyed_on_plan);
     for (size_t t = 0; t < nvcc->tasks.count; t++) {
         const PlanLine *line = nvcc->tasks.items[t]->line;
         const char *program = line->words.items[0];

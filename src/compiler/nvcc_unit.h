@@ -31,6 +31,7 @@ struct NvccUnit {
     Plan plan;
     HostProbe probe;
     bool planned; // the plan is understood, and the host compiler probed
+    bool keyed_on_plan;
     StepHook *after_planning;
 
     const char *scratch;
