@@ -394,3 +394,19 @@ def test_a_wrapper_is_keyed_on_where_it_has_headers_sought(archway, compiled, tr
         archway.plain("gcc", "w.c", f'-DREAL="{cc}"', "-o", "bin/cc")
     for value, level in [(1, "miss"), (2, "miss"), (1, "object")]:
         assert compiled(root / "bin/cc", env={"CHOSEN": value}) == (level, value)
+
+
+@pytest.mark.parametrize(
+    ("target", "variable", "text"),
+    [
+        ("x86_64-pc-windows-msvc", "INCLUDE", "#include <value.h>\nint a = VALUE;\n"),
+        ("x86_64-apple-darwin", "MACOSX_DEPLOYMENT_TARGET", "int a;\n"),
+    ],
+)
+def test_the_variables_of_other_targets_count(archway, tree, clang, target, variable, text):
+    root = tree({"a.c": text, "11/value.h": "#define VALUE 1\n", "12/value.h": "#define VALUE 2\n"})
+    command = (clang, f"--target={target}", "-S", "a.c", "-o")
+    for value in (11, 12):
+        archway(*command, "ours.s", env={variable: value})
+        archway.plain(*command, "plain.s", env={variable: value})
+        assert (root / "ours.s").read_text() == (root / "plain.s").read_text()
