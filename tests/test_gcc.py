@@ -410,3 +410,10 @@ def test_the_variables_of_other_targets_count(archway, tree, clang, target, vari
         archway(*command, "ours.s", env={variable: value})
         archway.plain(*command, "plain.s", env={variable: value})
         assert (root / "ours.s").read_text() == (root / "plain.s").read_text()
+
+
+def test_standard_input_reaches_the_compiler_however_it_is_named(archway, tree, tmp_path):
+    tree({"a.c": "int a;\n", "flags.rsp": "-x c -c - -o b.o"})
+    archway("gcc", "-shared", "a.c", "-Wl,--version-script=/dev/stdin", input="{ local: *; };\n")
+    archway("gcc", "@flags.rsp", input="int from_input;\n")
+    assert b"from_input" in (tmp_path / "b.o").read_bytes()

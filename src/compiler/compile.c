@@ -48,14 +48,14 @@ const char *compiler_find(Arena *arena, const char *name, const char *search_pat
 
 bool compile_is_query(StrList arguments)
 {
-    static const char *const WORDS[] = {"-E",     "-M",         "-MM",          "-",
-                                        "-###",   "--version",  "--dryrun",     "-dryrun",
-                                        "--help", "/dev/stdin", "--preprocess", NULL};
+    static const char *const WORDS[] = {"-E",     "-M",           "-MM",      "-",
+                                        "-###",   "--version",    "--dryrun", "-dryrun",
+                                        "--help", "--preprocess", NULL};
     static const char *const PREFIXES[] = {"-print-", "--print-", "/dev/fd/", "/proc/self/", NULL};
     bool names_a_file = false;
     for (size_t i = 1; i < arguments.count; i++) {
         const char *word = arguments.items[i];
-        if (str_among(word, WORDS) || str_starts_any(word, PREFIXES))
+        if (str_among(word, WORDS) || str_starts_any(word, PREFIXES) || strstr(word, "/dev/stdin"))
             return true;
         names_a_file |= word[0] != '-' || strchr(word, '=');
     }

@@ -24,7 +24,8 @@ void unit_pass_through(Unit *unit, const char *reason)
     step->level = "plain";
     step->identity.kind = str_ends(reason, "link") ? reason : "plain";
     step->command = (Command){unit->request->arguments, unit->environment,
-                              .shares_output = !unit->request->from_manifest};
+                              .shares_output = !unit->request->from_manifest,
+                              .shares_input = !unit->request->from_manifest};
 }
 
 // A link or a device in the way must be written through, as the compiler would. And only the

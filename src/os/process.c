@@ -153,7 +153,9 @@ static void become_child(const Process *process, const Command *command, const L
             signal(STOP_SIGNALS[i], SIG_DFL);
     }
     sigprocmask(SIG_SETMASK, mask, NULL);
-    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    // Outside the foreground group, reading a terminal would stop it for good.
+    bool reads = command->shares_input && !isatty(STDIN_FILENO);
+    int nothing = reads ? -1 : open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (nothing >= 0)
         dup2(nothing, STDIN_FILENO);
     if (!command->shares_output) {

@@ -13,6 +13,7 @@ typedef struct Command {
     bool shares_output;  // writes straight to our standard output and error
     bool is_build;       // a build tool: all it prints is `output`, in order, and it is asked to
                          // stop before it is killed
+    bool shares_input;   // may read our standard input, unless that is a terminal
 } Command;
 
 typedef struct Process {
