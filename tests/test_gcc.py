@@ -34,6 +34,7 @@ def compiled(archway):
         ["-c", "-O2", "-g", "-MD"],
         ["-c", "-MMD", "-MP", "-MF", "deps $#.d", "-MT", "other target", "-o", "out dir/x.o"],
         ["-S", "-MD", "-MQ", "a$b"],
+        ["-S", "-MD"],
         ["-c", "-x", "c++", "-std=c++17", "@flags.rsp"],
     ],
 )
@@ -417,3 +418,21 @@ def test_standard_input_reaches_the_compiler_however_it_is_named(archway, tree, 
     archway("gcc", "-shared", "a.c", "-Wl,--version-script=/dev/stdin", input="{ local: *; };\n")
     archway("gcc", "@flags.rsp", input="int from_input;\n")
     assert b"from_input" in (tmp_path / "b.o").read_bytes()
+
+
+def test_a_failure_leaves_the_files_that_the_plain_compiler_leaves(archway, tree, cc, tmp_path):
+    left = []
+    for run in (archway.plain, archway):
+        tree({"a.c": "int f(void) { return missing; }\n", "a.o": "older", "a.d": "older"})
+        run(cc, "-MD", "-c", "a.c", status=1)
+        left.append({path.name: path.read_text() for path in tmp_path.iterdir()})
+    assert left[0] == left[1]
+
+
+def test_a_recorded_command_line_is_the_users(archway, tree, clang, tmp_path):
+    tree({"a.c": "int a;\n"})
+    made = []
+    for run in (archway.plain, archway):
+        run(clang, "-g", "-grecord-gcc-switches", "-c", "a.c")
+        made.append((tmp_path / "a.o").read_bytes())
+    assert made[0] == made[1]

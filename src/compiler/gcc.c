@@ -72,8 +72,8 @@ static void start_compile(Step *step)
 {
     GccUnit *gcc = step->context;
     Unit *unit = &gcc->unit;
-    if (!gcc->probe.usable) {
-        unit_pass_through(unit, "unknown-compiler");
+    if (!gcc->probe.usable || (gcc->probe.clang && gcc->command.records_switches)) {
+        unit_pass_through(unit, gcc->probe.usable ? "unsupported-option" : "unknown-compiler");
         return;
     }
     if (gcc->probe.wrapped && !gcc->keyed_on_probe) {
@@ -171,9 +171,21 @@ static void check(Step *step)
         after_probe(step, start_check);
 }
 
+// After an error, both compilers leave what depfile they got to, and clang removes an older output.
+static void leave_files_of_failure(const GccUnit *gcc)
+{
+    const StepOutput *outputs = gcc->unit.step->outputs.items;
+    if (gcc->probe.clang)
+        file_remove(outputs[0].path);
+    if (gcc->unit.depfile && file_exists(outputs[1].written))
+        file_move(outputs[1].written, outputs[1].path, NULL);
+}
+
 static void finished(Step *step)
 {
     const GccUnit *gcc = step->context;
+    if (step->outcome == OUTCOME_FAILED && step->attempts && step->result.status == 1)
+        leave_files_of_failure(gcc);
     unit_set_level(&gcc->unit, "miss");
     // The first compile may have had a terminal. That isn't in the key.
     if (!gcc->unit.request->colour && !gcc->command.asks_for_colour)

@@ -295,6 +295,7 @@ static void take_code_option(Parser *parser, const char *word)
     command->asks_for_colour |= str_equal(word, "-fdiagnostics-color") ||
                                 str_equal(word, "-fdiagnostics-color=always") ||
                                 str_equal(word, "-fcolor-diagnostics");
+    command->records_switches |= str_equal(word, "-grecord-gcc-switches");
     command->varies |= str_starts(word, "-flto");
     command->hides_paths |= str_starts(word, "-flto") || str_starts(word, "-gz");
     if (word[1] != 'g' && word[1] != 'O' && !str_starts(word, "-frandom-seed="))
@@ -353,10 +354,10 @@ static void fill_defaults(Parser *parser)
 {
     Arena *arena = parser->arena;
     GccCommand *command = parser->command;
+    const char *stem = path_without_extension(arena, path_name(command->source));
+    const char *target = command->output ? command->output : str_concat(arena, stem, ".o");
     if (!command->output)
-        command->output =
-            str_concat(arena, path_without_extension(arena, path_name(command->source)),
-                       command->stage == 'S' ? ".s" : ".o");
+        command->output = command->stage == 'S' ? str_concat(arena, stem, ".s") : target;
     if (!command->depfile_mode) {
         if (command->depfile || command->depfile_options.count)
             refuse(parser, "bad-arguments");
@@ -366,7 +367,7 @@ static void fill_defaults(Parser *parser)
         command->depfile = str_concat(arena, path_without_extension(arena, command->output), ".d");
     if (!parser->has_target) {
         arguments_add(arena, &command->depfile_options, "-MQ", NO_PATH);
-        arguments_add(arena, &command->depfile_options, command->output, 0);
+        arguments_add(arena, &command->depfile_options, target, 0);
     }
 }
 

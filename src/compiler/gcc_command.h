@@ -28,9 +28,10 @@ typedef struct GccCommand {
     bool native;             // -march=native and the like
     bool has_response_file;
     bool asks_for_colour;
-    bool debug;       // -g
-    bool hides_paths; // the object may hold unmapped paths in compressed form
-    bool varies;      // two plain runs give different objects
+    bool records_switches; // with clang, the whole command line is in the object
+    bool debug;            // -g
+    bool hides_paths;      // the object may hold unmapped paths in compressed form
+    bool varies;           // two plain runs give different objects
 } GccCommand;
 
 // `arguments` starts with the compiler. Response files are read.
