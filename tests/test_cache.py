@@ -177,3 +177,21 @@ def test_verify_catches_a_planted_wrong_entry(archway, tree, tool, tmp_path, lan
     assert (tmp_path / "k.o").read_bytes() == made[1]
     assert archway(*command).events.levels() == ["object"]
     assert (tmp_path / "k.o").read_bytes() == made[1]
+
+
+@pytest.mark.parametrize(
+    ("compiler", "flags", "why"),
+    [
+        ("gcc", ["-c", "-xc", "-flto"], "-flto"),
+        ("nvcc-13.0", ["-ptx", "-optf", "flags"], "options file"),
+        ("nvcc-13.0", ["-fatbin", "-dlto", "-rdc=true"], "LTO IR"),
+    ],
+)
+def test_verify_says_what_it_cannot_check(archway, tree, tool, compiler, flags, why):
+    text = "#ifdef __CUDACC__\nstatic __global__ void k(int *p) { *p = 1; }\nauto f = k;\n#endif\n"
+    tree({"k.cu": text, "flags": '-DTEXT="a b"'})
+    archway(tool(compiler), *flags, "k.cu")
+    result = archway(tool(compiler), *flags, "k.cu", env={"ARCHWAY_VERIFY": "1"})
+    (event,) = result.events.where(nested=False)
+    assert event.verdict == "unchecked"
+    assert why in event.note

@@ -167,7 +167,11 @@ static void start_check(Step *step)
 static void check(Step *step)
 {
     GccUnit *gcc = step->context;
-    if (!gcc->command.varies && verify_is_due(&gcc->unit))
+    if (!verify_is_due(&gcc->unit))
+        return;
+    if (gcc->command.varies)
+        verify_skip(&gcc->unit, "objects made with -flto");
+    else
         after_probe(step, start_check);
 }
 

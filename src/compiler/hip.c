@@ -231,7 +231,11 @@ static void start_check(Step *step)
 static void check(Step *step)
 {
     HipUnit *hip = step->context;
-    if (!hip->command.gcc.varies && verify_is_due(&hip->unit))
+    if (!verify_is_due(&hip->unit))
+        return;
+    if (hip->command.gcc.varies)
+        verify_skip(&hip->unit, "objects made with -flto");
+    else
         after_planning(hip, start_check);
 }
 

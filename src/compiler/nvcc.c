@@ -235,14 +235,18 @@ static void start_check(Step *step)
     NvccUnit *nvcc = step->context;
     Unit *unit = &nvcc->unit;
     const Task *first = nvcc_find_task(nvcc, TOOL_PREPROCESS);
-    if (first->host.varies)
+    if (first->host.varies) {
+        verify_skip(unit, "objects made with -flto");
         return;
+    }
     Command plain = {0};
     strlist_push(unit->arena, &plain.arguments, unit->compiler);
     StrList maps = unit_prefix_maps(unit, &unit->roots, first->host.debug);
     for (size_t i = 0; nvcc->probe.maps_paths && i < maps.count; i++) {
-        if (strpbrk(maps.items[i], "$`'"))
-            return; // nvcc's shell would change it
+        if (strpbrk(maps.items[i], "$`'")) {
+            verify_skip(unit, "nvcc in a base folder whose name its shell would change");
+            return;
+        }
         STRLIST_ADD(unit->arena, &plain.arguments, "-Xcompiler",
                     str_format(unit->arena, "\"%s\"", maps.items[i]));
     }
@@ -256,7 +260,12 @@ static void start_check(Step *step)
 static void check(Step *step)
 {
     NvccUnit *nvcc = step->context;
-    if (!nvcc->command.subtle_texts.count && verify_is_due(&nvcc->unit))
+    if (!verify_is_due(&nvcc->unit))
+        return;
+    if (nvcc->command.subtle_texts.count)
+        verify_skip(&nvcc->unit,
+                    "nvcc with quotes or backslashes in an options file or NVCC_*_FLAGS");
+    else
         after_planning(nvcc, start_check);
 }
 

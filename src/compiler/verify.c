@@ -24,6 +24,14 @@ bool verify_is_due(const Unit *unit)
     return number / (UINT32_MAX + 1.0) < rate;
 }
 
+void verify_skip(Unit *unit, const char *why)
+{
+    Step *step = unit->step;
+    step->verdict = "unchecked";
+    if (!step->note)
+        step->note = str_concat(engine_arena(step->engine), "--verify can't check ", why);
+}
+
 static bool inputs_are_unchanged(Step *step)
 {
     files_look_again(engine_files(step->engine));
@@ -66,7 +74,9 @@ static void compare(Step *step)
         file_read(check->plain_output, &plain, NULL)) {
         Comparison comparison =
             compare_outputs(unit->arena, buffer_bytes(&ours), buffer_bytes(&plain));
-        if (comparison.difference == DIFFERENCE_NONE)
+        if (comparison.difference == DIFFERENCE_NONE && comparison.partial)
+            verify_skip(unit, "device LTO IR");
+        else if (comparison.difference == DIFFERENCE_NONE)
             step->verdict = "same";
         else if (inputs_are_unchanged(step))
             report_fault(check, comparison.where);

@@ -19,7 +19,7 @@ typedef struct JournalEvent {
     const char *level;   // of a whole compile: "object", "step", "fingerprint", "miss" or "plain"
     const char *reason;  // why a compile was passed through or not stored, or NULL
     const char *note;    // something the user should hear once, or NULL
-    const char *verdict; // of a checked hit: "same" or "different"; else NULL
+    const char *verdict; // under --verify: "same", "different" or "unchecked"; else NULL
     bool nested;         // a part of a larger step, which has an event of its own
     bool executed;       // it started a process
     double start;        // clock_seconds

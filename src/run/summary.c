@@ -25,7 +25,7 @@ static void count_command(Tally *tally, const JournalEvent *event)
     Summary *summary = tally->summary;
     summary->cpu_seconds += event->cpu_seconds;
     summary->saved_seconds += event->saved_seconds;
-    if (event->verdict) {
+    if (event->verdict && !str_equal(event->verdict, "unchecked")) {
         summary->checked++;
         if (str_equal(event->verdict, "different"))
             strlist_push(tally->arena, &summary->different, str_copy(tally->arena, event->unit));
