@@ -311,3 +311,11 @@ def test_the_host_compiler_counts_when_nvcc_ignores_its_variable(archway, tree, 
     for env, level, value in [({}, "miss", "771"), (other, "miss", "772"), ({}, "object", "771")]:
         assert outcome(archway(nvcc12, "-ptx", "k.cu", env=env)) == (level, None)
         assert value in (tmp_path / "k.ptx").read_text()
+
+
+def test_an_options_file_saved_after_the_key_is_made_is_not_stored(archway, tree, nvcc):
+    # A wrapper is asked for its plan after the file is read and before the compile starts.
+    wrapper = f'#!/bin/sh\necho -DVALUE=772 > flags\nexec {nvcc} "$@"\n'
+    root = tree({"k.cu": KERNEL, "flags": "-DVALUE=771", "bin/nvcc": wrapper})
+    result = archway(root / "bin/nvcc", "-ptx", "-optf", "flags", "k.cu")
+    assert outcome(result) == ("miss", "input-changed")

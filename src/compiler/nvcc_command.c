@@ -186,10 +186,12 @@ static void gather_files(Parser *parser, const char *names, int depth)
         Buffer text = {0};
         bool read = depth < OPTION_FILE_DEPTH && file_is_regular(paths.items[i]) &&
                     file_read(paths.items[i], &text, NULL);
-        StrList words = split_text(parser, buffer_finish(&text, parser->arena));
+        const char *content = buffer_finish(&text, parser->arena);
+        StrList words = split_text(parser, content);
         if (!read)
             refuse(parser, "response-file");
         strlist_push(parser->arena, &parser->command->option_files, paths.items[i]);
+        strlist_push(parser->arena, &parser->command->option_texts, content);
         parser->threads_in_file |= gather(parser, words, depth + 1).count != words.count;
     }
 }

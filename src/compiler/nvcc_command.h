@@ -16,7 +16,7 @@ typedef struct NvccCommand {
 
     // To ask nvcc for its plan: the words as they came, less --threads, which reorders the plan.
     StrList plan_arguments, plan_environment;
-    StrList option_files;
+    StrList option_files, option_texts;
     StrList subtle_texts; // option files and variables with quoting that we may read differently
     unsigned threads;     // --threads; 0 if not given
     unsigned split;       // --split-compile; likewise

@@ -140,6 +140,23 @@ static bool lies_in_toolkit(const NvccUnit *nvcc, StrList folders, const char *p
     return strlist_has(folders, folder) || str_equal(folder, plan_variable(nvcc, "CICC_PATH"));
 }
 
+// They were read for the key before the step began, and nvcc read them again for its plan.
+static bool option_files_changed(const NvccUnit *nvcc)
+{
+    const NvccCommand *command = &nvcc->command;
+    Buffer text = {0};
+    bool changed = false;
+    for (size_t i = 0; !changed && i < command->option_files.count; i++) {
+        const char *path = command->option_files.items[i];
+        buffer_clear(&text);
+        changed = !file_read(path, &text, NULL) ||
+                  !str_equal(buffer_text(&text), command->option_texts.items[i]) ||
+                  !stamp_is_before(file_info(path).stamp, nvcc->unit.step->started_ns);
+    }
+    buffer_free(&text);
+    return changed;
+}
+
 void nvcc_tools_witness(NvccUnit *nvcc)
 {
     Arena *arena = nvcc->unit.arena;
@@ -168,10 +185,7 @@ void nvcc_tools_witness(NvccUnit *nvcc)
             witness_lookup(witness, folders.items[i], "as");
         }
     }
-    bool changed = witness_finish(witness, &step->facts) != NULL;
-    for (size_t i = 0; i < nvcc->command.option_files.count; i++)
-        changed |= !stamp_is_before(file_info(nvcc->command.option_files.items[i]).stamp,
-                                    step->started_ns);
+    bool changed = witness_finish(witness, &step->facts) || option_files_changed(nvcc);
     if (changed || hidden) {
         step->reason = changed ? "input-changed" : "hidden-tool";
         step->still_remembered = false;
