@@ -436,3 +436,9 @@ def test_a_recorded_command_line_is_the_users(archway, tree, clang, tmp_path):
         run(clang, "-g", "-grecord-gcc-switches", "-c", "a.c")
         made.append((tmp_path / "a.o").read_bytes())
     assert made[0] == made[1]
+
+
+def test_an_llvm_option_that_names_a_file_goes_to_plain_clang(archway, tree, clang):
+    tree({"a.c": "int a;\n", "list": "a\n"})
+    result = archway(clang, "-mllvm", "-internalize-public-api-file=list", "-c", "a.c")
+    assert result.events.levels() == ["plain"]

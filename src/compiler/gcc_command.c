@@ -218,7 +218,7 @@ static void take_valued(Parser *parser, const char *name, Role role)
     note_value(parser, role, value);
     if (role == ROLE_OUTPUT || role == ROLE_DEPFILE)
         return;
-    if (str_equal(name, "-mllvm") && strchr(value, '/'))
+    if (str_equal(name, "-mllvm") && (strchr(value, '/') || argument_names_file(value)))
         refuse(parser, "unsupported-option");
 
     bool is_path = role != ROLE_PLAIN && role != ROLE_PROBED && role != ROLE_LANGUAGE;
