@@ -55,7 +55,7 @@ class Tally:
 
 
 class Series:
-    def __init__(self, archway, compilers, seed, number):
+    def __init__(self, archway, compilers, seed, number, device_only):
         self.archway, self.number = archway, number
         self.source = EditedSource(random.Random(f"{seed}/{number}"))
         self.folder = archway.cwd / f"series-{number}"
@@ -63,6 +63,9 @@ class Series:
         self.name = f"unit{number}.cu"
         self.nvcc = [compilers[number % len(compilers)], "-std=c++17", "--extended-lambda"]
         self.flags = FLAG_SETS[number % len(FLAG_SETS)]
+        if device_only:
+            relocatable = ["-rdc=true"] if self.flags[0] == "-dc" else []
+            self.flags = ["-fatbin", *relocatable, *self.flags[1:]]
         self.earlier = []  # (files, plain nvcc's device code)
         self.tally = Tally()
 
@@ -123,7 +126,8 @@ class Series:
 
     def unoptimised(self, image, files):
         self.write(files)
-        flags = [flag for flag in self.flags if not flag.startswith(("-c", "-gencode", "-arch"))]
+        dropped = ("-c", "-fatbin", "-gencode", "-arch")
+        flags = [flag for flag in self.flags if not flag.startswith(dropped)]
         flags = ["-rdc=true" if flag == "-dc" else flag for flag in flags]
         flags += ["-ptx", "-Xcicc=-O0", f"-arch=compute_{image.partition('_')[2]}"]
         self.archway.plain(*self.nvcc, *flags, self.name, "-o", "O0.ptx", cwd=self.folder)
@@ -137,12 +141,21 @@ class Series:
         return self.archway.plain(driver, "ours.o", "plain.o", cwd=self.folder).stdout.strip()
 
 
-def run(archway, compilers, edits, seed, jobs=1, only=None, progress=lambda tally: None):
+def run(
+    archway,
+    compilers,
+    edits,
+    seed,
+    jobs=1,
+    only=None,
+    progress=lambda tally: None,
+    device_only=False,
+):
     """Works in archway.cwd, and returns a Tally."""
 
     def run_series(number):
         length = min(SERIES_LENGTH, edits - number * SERIES_LENGTH)
-        return Series(archway, compilers, seed, number).run(length)
+        return Series(archway, compilers, seed, number, device_only).run(length)
 
     numbers = range(-(-edits // SERIES_LENGTH)) if only is None else [only]
     total = Tally()
@@ -162,6 +175,7 @@ def parse_options():
     add("--seed", type=int, default=1, help="default: 1")
     add("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="series at once")
     add("--series", type=int, metavar="N", help="run only this one")
+    add("--device-only", action="store_true", help="make fatbins, which takes half the time")
     add("--archway", type=Path, default=program_path(), help="built with -DARCHWAY_TESTS=ON")
     add("--nvcc", type=Path, action="append", help="may be repeated; default: 13.0 and 12.4")
     add("--cuobjdump", type=Path, default=tools.find("cuobjdump"))
@@ -194,7 +208,14 @@ def main():
         print(f"{done} edits, {len(tally.faults)} faults, {seconds:.0f} s", file=sys.stderr)
 
     tally = run(
-        archway, options.nvcc, options.edits, options.seed, options.jobs, options.series, progress
+        archway,
+        options.nvcc,
+        options.edits,
+        options.seed,
+        options.jobs,
+        options.series,
+        progress,
+        options.device_only,
     )
     print(f"seed {options.seed}; {' '.join(map(str, options.nvcc))}")
     print(f"{sum(tally.kinds.values())} edits: {counts(tally.kinds)}")
