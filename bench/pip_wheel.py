@@ -25,6 +25,7 @@ def environment(bench, name, launcher=None):
         "-DGGML_CUDA=on",
         "-DGGML_CCACHE=off",  # or it takes whichever cache is on PATH
         f"-DCMAKE_CUDA_ARCHITECTURES={bench.options.arch}-real",
+        bench.options.cmake_args,
     ]
     temporary = bench.work / "tmp"
     temporary.mkdir(exist_ok=True)
@@ -106,6 +107,7 @@ def main():
     parser = frame.parser(__doc__)
     wheels.add_options(parser, "llama-cpp-python")
     parser.add_argument("--arch", default="80", help="the one architecture (default: 80)")
+    parser.add_argument("--cmake-args", default="", metavar="TEXT", help="added to CMAKE_ARGS")
     parser.add_argument(
         "--with", dest="contenders", nargs="+", choices=CONTENDERS, default=CONTENDERS
     )

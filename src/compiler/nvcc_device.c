@@ -8,8 +8,9 @@
 #include <string.h>
 
 // A fingerprint costs a front end now and another at each edit. It is taken where cicc and ptxas
-// together cost this many front ends.
-static const double WORTHWHILE_RATIO = 3;
+// together cost this many front ends, and a hit would save this many seconds.
+static const double WORTHWHILE_RATIO = 2;
+static const double WORTHWHILE_SECONDS = 1;
 
 static const Task *text_task(const Task *task)
 {
@@ -56,8 +57,7 @@ static Cost cost_of(const Task *task, const char *kind, const char *arch)
                           (StepIdentity){kind, task->step->identity.unit, arch});
 }
 
-// By recorded times. Until a fingerprint has been timed, cudafe++ stands for it: it is the same
-// front end.
+// By recorded times. cudafe++ stands for the fingerprint: it is the same front end.
 static bool pays(const Task *task)
 {
     const NvccUnit *nvcc = task->nvcc;
@@ -70,7 +70,8 @@ static bool pays(const Task *task)
     Cost front_end = cost_of(task, "cudafe", NULL);
     if (!front_end.measured)
         front_end = cost_of(task, "fingerprint", task->line->arch);
-    return forced() || back_end >= WORTHWHILE_RATIO * front_end.seconds;
+    return forced() || (back_end >= WORTHWHILE_RATIO * front_end.seconds &&
+                        back_end - front_end.seconds >= WORTHWHILE_SECONDS);
 }
 
 static const char *beside_text(const Task *task, const char *suffix)
@@ -89,12 +90,24 @@ static void reduce_to_digest(Step *step)
         step_fail(step, "%s", error.message);
 }
 
-// With -lto, cicc stops after its front end. It writes the stub as the full run does.
+static bool writes_used_stub(const Task *task)
+{
+    return task->nvcc->plan.stub && task->nvcc->plan.stub->writer == task->line;
+}
+
+// With -lto, cicc stops after its front end. It writes the stub as the full run does. That takes a
+// tenth of its time, so the other architectures go without, as under -ptx.
 static void set_front_end(const Task *task, Step *step, const char *input, const char *stub)
 {
+    static const char *const STUB_OPTIONS[] = {"--gen_c_file_name", "--stub_file_name",
+                                               "--gen_device_file_name", NULL};
     StrList planned = nvcc_front_end_words(task);
     StrList words = {0};
     for (size_t i = 0; i < planned.count; i++) {
+        if (!writes_used_stub(task) && str_among(planned.items[i], STUB_OPTIONS)) {
+            i++;
+            continue;
+        }
         if (str_equal(planned.items[i], "-o"))
             strlist_push(step_arena(step), &words, "-lto");
         bool is_input = str_equal(planned.items[i], task->line->reads.items[0]->path);
@@ -108,7 +121,7 @@ static void set_front_end(const Task *task, Step *step, const char *input, const
     step->identity.arch = task->line->arch;
     step->ran = reduce_to_digest;
     step_add_output(step, program, NULL, FORM_OPAQUE);
-    if (plan_find(task->line->writes, FILE_STUB))
+    if (writes_used_stub(task))
         step_add_output(step, stub, NULL, FORM_MARKERS);
 }
 
@@ -221,6 +234,7 @@ static void optimiser_not_needed(Step *step)
     task->by_fingerprint = true;
     task->nvcc->unit.reused = true;
     step->command = (Command){0};
+    step->outputs.count = 0;
     step->ran = NULL;
     step->cached = false; // --reproducible must find only what the optimiser made of this text
 }
@@ -231,11 +245,11 @@ static void take_found_ptx(Step *step)
     NvccUnit *nvcc = task->nvcc;
     if (task->awaited->outcome != OUTCOME_HIT || !stub_fits_ptx(task))
         return;
-    const PlanFile *stub = plan_find(task->line->writes, FILE_STUB);
+    const PlanFile *stub = writes_used_stub(task) ? nvcc->plan.stub : NULL;
     if (stub && !file_copy(task->fingerprint->outputs.items[1].path, stub->path, NULL))
         return;
     const Task *host = nvcc_find_task(nvcc, TOOL_HOST_COMPILE);
-    if (host && stub == nvcc->plan.stub && may_flatten(task)) {
+    if (host && stub && may_flatten(task)) {
         nvcc->stub_is_flat = true;
         if (host->host.debug)
             task->awaited = nvcc_add_true_stub(task, step);
