@@ -157,3 +157,17 @@ def test_hip_sources_can_have_a_narrower_list(archway, hip_hipcc, tree):
         "_Z7any_gpuPi": ["gfx1030", "gfx90a"],
         "_Z4cdnaPi": ["gfx90a"],
     }
+
+
+def test_a_commands_outputs_are_checked_too(cuda, nvcc, tree):
+    manifest = f"""
+        variants:
+          gpu: {{cuda: 13, archs: 80 90}}
+        targets:
+          k:
+            kind: command
+            run: ["{nvcc}", -c, -arch=sm_80, k.cu, -o, "${{out}}/k.o"]
+            outputs: [k.o]
+    """
+    tree({"archway.yaml": manifest, "k.cu": KERNEL.format("k")})
+    assert "k.o (kernel _Z1kPi) has only sm_80" in cuda("build", status=1).stderr

@@ -62,7 +62,9 @@ def wheel(path, members, compression=zipfile.ZIP_DEFLATED):
     "name", ["older.o", "hopper.o", "family.o", "v12.o", "libboth.so", "librdc.so", "libboth.a"]
 )
 def test_images_are_those_of_cuobjdump(archway, built, cuobjdump, name):
-    expected = listed_images(archway.plain(cuobjdump, "-all", "-lelf", "-lptx", built / name).stdout)
+    expected = listed_images(
+        archway.plain(cuobjdump, "-all", "-lelf", "-lptx", built / name).stdout
+    )
     assert expected and reported_images(report(archway, built / name)) == expected
 
 
@@ -80,7 +82,9 @@ def test_needs_no_toolkit_and_reads_at_a_glance(archway, built):
     text = archway("inspect", built / "older.o", env={"PATH": "/nowhere"}).stdout
     assert re.search(r"older\.o: object for linux-amd64, ", text)
     assert re.search(r"\n  sm_75 +1 +[\d.]+ KB", text)
-    assert re.search(r"runs natively +75 +T4.*\n +80 +A100.*\n +86 .*\n +89 .*\n  doesn't run", text)
+    assert re.search(
+        r"runs natively +75 +T4.*\n +80 +A100.*\n +86 .*\n +89 .*\n  doesn't run", text
+    )
     assert "90 (H100)" in text and re.search(r"NVIDIA driver +580 \(CUDA 13.0\)", text)
 
 
@@ -199,7 +203,7 @@ def test_max_size_says_where_the_bytes_are(archway, built, tmp_path):
     path = wheel(tmp_path / "p.whl", {"p/libx.so": (built / "libboth.so").read_bytes()})
     archway("inspect", path, "--max-size", path.stat().st_size)
     refused = archway("inspect", path, "--max-size", path.stat().st_size - 1, status=1).stderr
-    assert re.search(r"p\.whl\(p/libx\.so\): .*, of which sm_75 [\d.]+ KB, sm_80 ", refused)
+    assert re.search(r"\n  p/libx\.so: .*, of which sm_75 [\d.]+ KB, sm_80 ", refused)
     assert "-compress-all" in refused and "1 B over the limit" in refused
 
 
@@ -380,3 +384,13 @@ def test_a_wheel_with_a_wrong_checksum_or_path(archway, built, tmp_path):
 def test_mistakes(archway, tree, arguments, status, message):
     tree({"notes.txt": "text\n"})
     assert message in archway("inspect", *arguments, status=status).stderr
+
+
+def test_a_vendors_library_is_judged_whole(archway, built, tree):
+    objects = [built / "older.o", built / "hopper.o"]
+    archway.plain("gcc", "-shared", *objects, "-Wl,-soname=libcublas.so.13", "-o", "named.so")
+    tree({"entry.c": "int cublasCreate_v2(void) { return 0; }\n"})
+    archway.plain("gcc", "-shared", *objects, "entry.c", "-o", "static.so")
+    for name in "named.so", "static.so":
+        archway("inspect", name, "--require", "75,90")
+        assert "no code for it" in archway("inspect", name, "--require", "100", status=1).stderr

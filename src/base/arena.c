@@ -70,6 +70,16 @@ void *arena_copy(Arena *arena, const void *data, size_t size)
     return copy;
 }
 
+void arena_adopt(Arena *arena, Arena *other)
+{
+    ArenaBlock **end = &other->blocks;
+    while (*end)
+        end = &(*end)->older;
+    *end = arena->blocks;
+    arena->blocks = other->blocks;
+    *other = (Arena){0};
+}
+
 void arena_free(Arena *arena)
 {
     for (ArenaBlock *block = arena->blocks, *older; block; block = older) {

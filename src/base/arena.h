@@ -13,6 +13,8 @@ typedef struct Arena {
 // Returns zeroed memory. Like every allocation in Archway, it aborts when there is none.
 void *arena_alloc(Arena *arena, size_t size) __attribute__((returns_nonnull));
 void *arena_copy(Arena *arena, const void *data, size_t size) __attribute__((returns_nonnull));
+// Takes over all that `other` handed out, and leaves it empty.
+void arena_adopt(Arena *arena, Arena *other);
 void arena_free(Arena *arena);
 
 #define ARENA_NEW(arena, Type) ((Type *)arena_alloc((arena), sizeof(Type)))

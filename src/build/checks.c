@@ -22,6 +22,7 @@ typedef struct Checker {
     Arena *arena;
     const VariantPlan *variant;
     VEC(Promise) promises; // the variant's first, then those of sources
+    FileSet own_files;     // all but the vendor's libraries
     StrList faults, warnings;
     bool uses_gpu;
 } Checker;
@@ -42,15 +43,24 @@ static bool is_gpu_variant(const VariantPlan *variant)
 
 CheckedFiles checks_of_inputs(Step *step, const VariantPlan *variant)
 {
+    Arena *arena = step_arena(step);
+    Map makers = {0};
+    for (size_t i = 0; i < variant->variant->targets.count; i++) {
+        TargetPlan *target = &variant->targets[i];
+        for (size_t k = 0; k < target->products.count; k++)
+            map_put(arena, &makers, target->products.items[k].file, target);
+    }
     CheckedFiles files = {0};
     for (size_t i = 0; i < step->inputs.count; i++) {
-        CheckedFile file = {step->inputs.items[i], path_name(step->inputs.items[i]), NULL};
-        for (size_t k = 0; k < variant->variant->targets.count; k++)
-            if (path_inside(file.path, variant->targets[k].folder))
-                file.target = &variant->targets[k];
-        VEC_PUSH(step_arena(step), &files, file);
+        const char *path = step->inputs.items[i];
+        VEC_PUSH(arena, &files, (CheckedFile){path, path_name(path), map_get(&makers, path)});
     }
     return files;
+}
+
+static bool has_own_archs(const Target *target)
+{
+    return target->recipe && target->recipe->own_archs;
 }
 
 void checks_add_key(Step *step, const VariantPlan *variant)
@@ -64,6 +74,8 @@ void checks_add_key(Step *step, const VariantPlan *variant)
         key_add(&step->key, "toolkit", variant->toolkit->release);
     for (size_t i = 0; i < variant->variant->targets.count; i++) {
         const Target *target = variant->targets[i].target;
+        if (has_own_archs(target))
+            key_add(&step->key, "own archs", target->name);
         if (target->glibc.text)
             key_add(&step->key, "glibc",
                     str_format(arena, "%s %s", target->name, target->glibc.text));
@@ -255,23 +267,24 @@ static void check_objects(Checker *checker, const TargetPlan *target)
     }
 }
 
-static void check_device_code(Checker *checker, FileSet files, bool has_own_lists)
+static void check_device_code(Checker *checker, FileSet files, bool own_archs)
 {
     GpuVendor vendor = checker->variant->rocm ? VENDOR_AMD : VENDOR_NVIDIA;
     checker->uses_gpu |= file_set_has_vendor(files, vendor);
-    FileSet whole = {0};
     for (size_t i = 0; i < files.count; i++) {
         const InspectedFile *file = files.items[i];
+        bool host = file->facts.format != BINARY_NONE;
         checker->uses_gpu |= file->code_elsewhere || links_gpu_library(file);
-        if (has_own_lists || file_is_judged_whole(file) || file->facts.format == BINARY_NONE)
-            VEC_PUSH(checker->arena, &whole, file);
-        else
+        if (file_is_judged_whole(file))
+            check_whole(checker, (FileSet){&file, 1, 1});
+        else if (host && !own_archs)
             check_containers(checker, file, checker->promises.items, checker->promises.count);
-        if (checker->variant->toolkit && file->facts.format != BINARY_NONE &&
-            !file_is_vendor_library(file))
+        if (file_is_vendor_library(file))
+            continue;
+        VEC_PUSH(checker->arena, &checker->own_files, file);
+        if (checker->variant->toolkit && host)
             check_toolkit(checker, file);
     }
-    check_whole(checker, whole);
 }
 
 static void check_file(Checker *checker, CheckedFile checked, bool objects_passed)
@@ -283,7 +296,7 @@ static void check_file(Checker *checker, CheckedFile checked, bool objects_passe
         if (files.items[i]->facts.kind != BINARY_OBJECT)
             file_add_warnings(checker->arena, files.items[i], &checker->warnings);
     if (is_gpu_variant(checker->variant) && objects_passed)
-        check_device_code(checker, files, false);
+        check_device_code(checker, files, checked.target && has_own_archs(target));
 }
 
 static void report(Step *step, const Checker *checker)
@@ -312,6 +325,9 @@ bool checks_run(Step *step, const VariantPlan *variant, CheckedFiles files)
     bool objects_passed = !checker.faults.count;
     for (size_t i = 0; i < files.count; i++)
         check_file(&checker, files.items[i], objects_passed);
+    // Loose images, and projects with lists of their own, must still serve each GPU between them.
+    if (is_gpu_variant(variant) && !checker.faults.count)
+        check_whole(&checker, checker.own_files);
     if (is_gpu_variant(variant) && !checker.uses_gpu && !checker.faults.count)
         add_fault(&checker, "it is a GPU variant, but none of its files holds a kernel",
                   str_format(&arena,

@@ -14,7 +14,7 @@ typedef struct CheckedFile {
 
 typedef VEC(CheckedFile) CheckedFiles;
 
-// The step's inputs, each with the target in whose work folder it lies.
+// The step's inputs, each with the target that made it.
 CheckedFiles checks_of_inputs(Step *step, const VariantPlan *variant);
 // All that the verdict depends on, apart from the files' content.
 void checks_add_key(Step *step, const VariantPlan *variant);

@@ -57,10 +57,18 @@ static void add_title(Page *page, const char *name, uint64_t size, const Summary
     buffer_format(page->out, ", %s\n", size_text(page->arena, size));
 }
 
+static bool has_vendor_code(const Summary *summary)
+{
+    for (size_t i = 0; i < summary->files.count; i++)
+        if (file_is_judged_whole(summary->files.items[i]))
+            return true;
+    return false;
+}
+
 static void add_device_code(Page *page, const Summary *summary)
 {
-    if (!summary->judged_containers && !page->verbose) {
-        buffer_add_text(page->out, summary->containers ? "\nNo kernels\n" : "\nNo device code\n");
+    if (!summary->containers) {
+        buffer_add_text(page->out, "\nNo device code\n");
         return;
     }
     buffer_format(page->out, "\n%-*s%8s%12s%12s\n", LABEL_WIDTH + 2, "Device code", "images",
@@ -81,6 +89,9 @@ static void add_device_code(Page *page, const Summary *summary)
     buffer_format(page->out, "  in %s, %zu with kernels\n",
                   counted(page->arena, summary->containers, "container", "containers"),
                   summary->judged_containers);
+    if (!summary->judged_containers && has_vendor_code(summary))
+        buffer_add_text(page->out,
+                        "  This vendor's library keeps its kernels in a private form.\n");
 }
 
 static const char *gpu_line(Page *page, const Summary *summary, const GpuSupport *support)
@@ -132,10 +143,7 @@ static void add_gpus(Page *page, const Summary *summary)
         }
         add_wrapped(page, label, names);
     }
-    bool vendor = false;
-    for (size_t i = 0; i < summary->files.count; i++)
-        vendor |= file_is_judged_whole(summary->files.items[i]);
-    if (vendor)
+    if (has_vendor_code(summary))
         buffer_add_text(
             page->out,
             "  A vendor's library picks its containers by GPU, so it needn't cover each in all.\n");
@@ -220,7 +228,7 @@ static void add_files(Page *page, const Summary *summary)
         const InspectedFile *file = files.items[i];
         uint64_t device_size = file_device_size(file);
         buffer_format(page->out, "%10s%10s  %s\n", size_text(page->arena, file->size),
-                      device_size ? size_text(page->arena, device_size) : "-", file->path);
+                      device_size ? size_text(page->arena, device_size) : "-", file->name);
         if (page->verbose)
             add_file_details(page, file);
     }

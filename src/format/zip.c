@@ -25,7 +25,7 @@ enum {
     MADE_ON_UNIX = 3,
     ENCRYPTED = 1,
     DEFLATE_EXPANSION = 1032,
-    LARGEST_ON_HEAP = 8 << 20
+    LARGEST_ON_HEAP = 4 << 20
 };
 
 bool zip_has_magic(Bytes file)

@@ -7,9 +7,15 @@
 #include "format/zip.h"
 #include "inspect/binary_file.h"
 #include "os/folder.h"
+#include "os/limits.h"
+#include "os/workers.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     START_SIZE = 1024,
+    MOST_THREADS = 4,   // each holds a whole member
     DEEPEST_NESTING = 3 // a wheel in a zip file, and an archive in that
 };
 
@@ -64,6 +70,7 @@ static void mark_link_inputs(Walk *walk, size_t first)
 static bool visit_binary(Walk *walk, const char *path, Bytes content, Error *error)
 {
     InspectedFile file = {.path = str_copy(walk->arena, path)};
+    file.name = file.path;
     if (!binary_file_read(walk->arena, content, &file, error))
         return false;
     VEC_PUSH(walk->arena, &walk->inspection->files, file);
@@ -106,22 +113,76 @@ static bool wants_member(const ZipMember *member)
     return !readable || inspect_recognises((Bytes){start, size});
 }
 
+// One member of a zip file, read on a thread into a result of its own.
+typedef struct MemberJob {
+    WorkerJob job;
+    const ZipMember *member;
+    const char *archive;
+    unsigned depth;
+    Arena arena;
+    Inspection result;
+} MemberJob;
+
+static void visit_member(WorkerJob *base)
+{
+    MemberJob *job = (MemberJob *)base;
+    Walk walk = {.arena = &job->arena, .inspection = &job->result, .depth = job->depth};
+    ZipContent content;
+    Error error = {0};
+    if (!wants_member(job->member))
+        return;
+    if (!zip_unpack(job->member, &content, &error)) {
+        add_problem(&walk, job->archive, &error);
+        return;
+    }
+    visit_bytes(&walk, str_format(walk.arena, "%s(%s)", job->archive, job->member->name),
+                content.bytes);
+    zip_content_free(&content);
+}
+
+static int compare_jobs(const void *a, const void *b)
+{
+    uint64_t left = (*(MemberJob *const *)a)->member->size;
+    uint64_t right = (*(MemberJob *const *)b)->member->size;
+    return (left < right) - (left > right);
+}
+
+static unsigned count_threads(Arena *scratch)
+{
+    unsigned threads = MOST_THREADS;
+    Limits limits = limits_find(scratch, "");
+    for (size_t i = 0; i < limits.count; i++)
+        if (limits.items[i].cores && limits.items[i].cores < threads)
+            threads = limits.items[i].cores;
+    return threads;
+}
+
+// Unpacking is nearly all of the time, so the largest members start first.
 static bool visit_zip(Walk *walk, Arena *scratch, const char *path, Bytes content, Error *error)
 {
     ZipMembers members = {0};
     if (!zip_read(scratch, content, &members, error))
         return false;
+    MemberJob *jobs = ARENA_ARRAY(scratch, MemberJob, members.count);
+    MemberJob **order = ARENA_ARRAY(scratch, MemberJob *, members.count + 1);
     for (size_t i = 0; i < members.count; i++) {
-        const ZipMember *member = &members.items[i];
-        ZipContent unpacked;
-        if (!wants_member(member))
-            continue;
-        if (!zip_unpack(member, &unpacked, error)) {
-            add_problem(walk, path, error);
-            continue;
-        }
-        visit_bytes(walk, str_format(scratch, "%s(%s)", path, member->name), unpacked.bytes);
-        zip_content_free(&unpacked);
+        jobs[i] = (MemberJob){.job.run = visit_member,
+                              .member = &members.items[i],
+                              .archive = path,
+                              .depth = walk->depth};
+        order[i] = &jobs[i];
+    }
+    qsort((void *)order, members.count, sizeof(MemberJob *), compare_jobs);
+    Workers *workers = workers_start(walk->depth > 1 ? 1 : count_threads(scratch));
+    for (size_t i = 0; i < members.count; i++)
+        workers_add(workers, &order[i]->job);
+    workers_stop(workers);
+
+    for (size_t i = 0; i < members.count; i++) {
+        for (size_t k = 0; k < jobs[i].result.files.count; k++)
+            VEC_PUSH(walk->arena, &walk->inspection->files, jobs[i].result.files.items[k]);
+        strlist_extend(walk->arena, &walk->inspection->problems, jobs[i].result.problems);
+        arena_adopt(walk->arena, &jobs[i].arena);
     }
     return true;
 }
@@ -217,6 +278,16 @@ static void visit_folder(Walk *walk, const char *path, StrList *links)
     arena_free(&scratch);
 }
 
+// "a.whl(p/k.so)" is "p/k.so" in a.whl, and "dist/k.so" is "k.so" in dist.
+static const char *name_within(Arena *arena, const char *outer, const char *path)
+{
+    const char *rest = path + strlen(outer);
+    const char *end = *rest == '(' ? strchr(rest, ')') : NULL;
+    if (end)
+        return str_concat(arena, str_slice(arena, rest + 1, (size_t)(end - rest) - 1), end + 1);
+    return *rest ? rest + (*rest == '/') : path;
+}
+
 static void visit_path(Arena *arena, const char *path, bool named, Inspection *inspection)
 {
     Walk walk = {.arena = arena, .inspection = inspection};
@@ -228,6 +299,8 @@ static void visit_path(Arena *arena, const char *path, bool named, Inspection *i
         visit_file(&walk, path, named);
     for (size_t i = 0; i < links.count; i++)
         visit_file(&walk, links.items[i], false);
+    for (size_t i = first; i < inspection->files.count; i++)
+        inspection->files.items[i].name = name_within(arena, path, inspection->files.items[i].path);
     InspectedPath inspected = {path, walk.size, first, inspection->files.count - first};
     VEC_PUSH(arena, &inspection->paths, inspected);
 }
@@ -243,7 +316,7 @@ void inspect_output(Arena *arena, const char *path, const char *name, Inspection
     visit_path(arena, path, false, inspection);
     for (size_t i = first; i < inspection->files.count; i++) {
         InspectedFile *file = &inspection->files.items[i];
-        file->path = str_concat(arena, name, str_after(file->path, path));
+        file->name = file->path = str_concat(arena, name, str_after(file->path, path));
     }
 }
 

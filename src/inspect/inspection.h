@@ -51,6 +51,7 @@ typedef struct DeviceContainer {
 // A host binary, or a file of device code alone.
 typedef struct InspectedFile {
     const char *path; // a member is in brackets: "a.whl(pkg/libk.a)(k.o)"
+    const char *name; // within the folder or archive that was asked about: "pkg/libk.a(k.o)"
     uint64_t size;
     BinaryFacts facts; // `format` is BINARY_NONE for device code alone
     VEC(DeviceContainer) containers;

@@ -78,7 +78,7 @@ static void count_savings(Arena *arena, const InspectedFile *file, Savings *savi
 
 static void add_file_line(Arena *arena, const InspectedFile *file, Buffer *text)
 {
-    buffer_format(text, "\n  %s: %s", file->path, size_text(arena, file->size));
+    buffer_format(text, "\n  %s: %s", file->name, size_text(arena, file->size));
     ArchitectureSizes sizes = architecture_sizes(arena, (FileSet){&file, 1, 1});
     for (size_t i = 0; i < sizes.count; i++)
         buffer_format(text, "%s %s %s", i ? "," : ", of which", sizes.items[i].example->name,
@@ -113,7 +113,7 @@ const char *size_advice(Arena *arena, FileSet files)
     uint64_t device_size = 0;
     files = files_by_size(arena, files);
     for (size_t i = 0; i < files.count; i++) {
-        if (i < MOST_FILES)
+        if (i < MOST_FILES && files.items[i]->size >= files.items[0]->size / 10)
             add_file_line(arena, files.items[i], &text);
         count_savings(arena, files.items[i], &savings);
         device_size += file_device_size(files.items[i]);

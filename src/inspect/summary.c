@@ -169,7 +169,7 @@ const char *system_need_cause(Arena *arena, SystemNeed need)
 {
     const char *symbol = need.need->symbol;
     return str_format(arena, "%s%s%s in %s", symbol ? symbol : "", symbol ? "@" : "",
-                      need.need->version, need.file->path);
+                      need.need->version, need.file->name);
 }
 
 // Windows ignores the case of a DLL's name.
