@@ -156,6 +156,12 @@ WINDOWS_PROJECT = {
           app: {kind: program, sources: main.cpp, needs: kernels, when: {windows: {link: ws2_32}}}
           tool: {kind: program, sources: tool.c, needs: kernels, output: renamed}
     """,
+    "CMakeLists.txt": """
+        cmake_minimum_required(VERSION 3.20)
+        project(p CXX)
+        add_executable(nested main.cpp)
+        target_link_libraries(nested kernels ws2_32 pthread)
+    """,
     "base.c": """
         int sum(void) {
             int total = 0;
@@ -215,9 +221,10 @@ def test_windows_files_need_only_windows(archway, tree, mingw, new_archway):
 def test_windows_programs_run(archway, tree, mingw, tool, tmp_path):
     tool("wine")
     folder = tree(WINDOWS_PROJECT, "project") / WINDOWS / "win"
-    archway("build", cwd="project")
+    nested = "targets.nested={kind: cmake, needs: kernels, outputs: [nested.exe]}"
+    archway("build", "--set", nested, cwd="project")
     with wine_session(tmp_path / "wine") as run:
-        assert run(folder / "app.exe") == "thrown 6 256 1"
+        assert run(folder / "app.exe") == run(folder / "nested.exe") == "thrown 6 256 1"
         assert run(folder / "renamed.exe") == "6"
 
 

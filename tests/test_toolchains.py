@@ -210,6 +210,33 @@ def test_the_driver_is_linked_through_a_private_alias(archway, tree, nvcc12, tmp
     assert not journal(root).where(executed=True)
 
 
+def test_a_nested_build_gets_the_drivers_alias_too(archway, tree, tool):
+    tool("cmake")
+    files = {
+        "archway.yaml": """
+            variants: {gpu: {cuda: 12.4, archs: 80}}
+            targets:
+              all: {kind: cmake, outputs: [app, liblib.so]}
+        """,
+        "CMakeLists.txt": """
+            cmake_minimum_required(VERSION 3.20)
+            project(p C)
+            add_library(lib SHARED lib.c)
+            target_link_libraries(lib PRIVATE cuda)
+            add_executable(app main.c)
+            target_link_libraries(app lib)
+        """,
+        "lib.c": "int cuInit(unsigned);\nint start(void) { return cuInit(0); }\n",
+        "main.c": "int start(void);\nint main(void) { return start(); }\n",
+    }
+    folder = tree(files, "my project") / PLATFORM / "gpu"
+    archway("build", cwd="my project")
+    assert "libcuda.so.1" in dynamic_entries(folder / "liblib.so", "NEEDED")
+    for name in "app", "liblib.so":
+        paths = dynamic_entries(folder / name, "RPATH") + dynamic_entries(folder / name, "RUNPATH")
+        assert not any("/driver/" in path or "stubs" in path for path in paths)
+
+
 @pytest.mark.long
 @pytest.mark.parametrize("name", ["nvcc-oldest", "nvcc-newest"])
 def test_the_oldest_and_the_newest_toolkit_split_and_hit(

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "build/nested.h"
 #include "build/platform.h"
+#include "build/windows.h"
 #include "format/quoting.h"
 #include "os/env.h"
 #include "toolchain/go.h"
@@ -188,6 +189,7 @@ static void set_link_flags(Nested *nested)
     for (size_t i = 0; i < folders.count; i++)
         strlist_push(arena, &flags, str_concat(arena, "-L", folders.items[i]));
     strlist_extend(arena, &flags, target_driver_link_flags(context));
+    strlist_extend(arena, &flags, windows_nested_link_flags(context));
     strlist_extend(arena, &flags, context->target->link_flags);
     extend(nested, "LDFLAGS", quote_command(arena, flags), " ");
 

@@ -1,6 +1,9 @@
 #include "build/windows.h"
 
 #include "base/path.h"
+#include "build/work_folder.h"
+
+#include <string.h>
 
 // MinGW's own. No Windows machine has them as DLLs, so they are linked in.
 static const char *const RUN_TIME[] = {"-lstdc++", "-lpthread",  "-lwinpthread", "-lgomp",
@@ -8,6 +11,7 @@ static const char *const RUN_TIME[] = {"-lstdc++", "-lpthread",  "-lwinpthread",
 #define RUN_TIME_ARCHIVES                                                                          \
     "libgcc.a:libgcc_eh.a:libstdc++.a:libpthread.a:libwinpthread.a:libgomp.a:libatomic.a:"         \
     "libquadmath.a:libssp.a"
+#define RUN_TIME_FOLDER WORK_FOLDER "/mingw"
 
 bool windows_plan_dll(const TargetContext *context, Error *error)
 {
@@ -32,11 +36,16 @@ StrList windows_link_flags(const TargetContext *context)
     return flags;
 }
 
+static bool links_run_time_in(const TargetContext *context)
+{
+    StrList flags = {0};
+    strlist_push(context->arena, &flags, "-static");
+    return manifest_remove_flags(context->arena, flags, context->target->remove_flags).count > 0;
+}
+
 StrList windows_libraries(const TargetContext *context, StrList libraries)
 {
-    if (!manifest_remove_flags(context->arena, (StrList){(const char *[]){"-static"}, 1, 1},
-                               context->target->remove_flags)
-             .count)
+    if (!links_run_time_in(context))
         return libraries;
     StrList arguments = {0};
     for (size_t i = 0; i < libraries.count; i++) {
@@ -47,4 +56,27 @@ StrList windows_libraries(const TargetContext *context, StrList libraries)
             strlist_push(context->arena, &arguments, library);
     }
     return arguments;
+}
+
+// Another build puts its libraries where it likes, and -static would hide DLLs from them all.
+// So a folder that is searched first answers for the run time's DLLs with its archives.
+StrList windows_nested_link_flags(const TargetContext *context)
+{
+    Arena *arena = context->arena;
+    StrList flags = {0};
+    if (context->variant->platform->windows && links_run_time_in(context))
+        STRLIST_ADD(arena, &flags, str_format(arena, "-L%s/" RUN_TIME_FOLDER, context->plan->root),
+                    "-static-libgcc", "-Wl,--exclude-libs=" RUN_TIME_ARCHIVES);
+    return flags;
+}
+
+bool windows_prepare(Arena *arena, const VariantPlan *variant, Error *error)
+{
+    for (const char *const *flag = RUN_TIME; variant->platform->windows && *flag; flag++) {
+        const char *name = *flag + strlen("-l");
+        if (!file_write_if_changed(str_format(arena, RUN_TIME_FOLDER "/lib%s.dll.a", name),
+                                   bytes_of(str_format(arena, "INPUT(-l:lib%s.a)\n", name)), error))
+            return false;
+    }
+    return true;
 }

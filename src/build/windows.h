@@ -9,3 +9,7 @@ bool windows_plan_dll(const TargetContext *context, Error *error);
 StrList windows_link_flags(const TargetContext *context);
 // The arguments for outside libraries, so that each is found as a DLL or an archive.
 StrList windows_libraries(const TargetContext *context, StrList libraries);
+// For the links of a build that the target starts. None on another platform.
+StrList windows_nested_link_flags(const TargetContext *context);
+// Writes the files that those flags name, if the variant is for Windows.
+bool windows_prepare(Arena *arena, const VariantPlan *variant, Error *error);

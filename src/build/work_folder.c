@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "build/driver_alias.h"
+#include "build/windows.h"
 #include "os/folder.h"
 #include "os/terminal.h"
 
@@ -104,6 +105,7 @@ static bool arrange_variant(Arena *arena, const VariantPlan *variant, Error *err
             return false;
     }
     return driver_alias_make(arena, variant->toolkit, error) &&
+           windows_prepare(arena, variant, error) &&
            remove_others(arena, path_join(arena, variant->folder, "targets"), folders, error);
 }
 
