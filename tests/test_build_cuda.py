@@ -358,4 +358,6 @@ def test_pips_layout_in_a_folder_with_a_space(archway, tree, nvcc, tmp_path):
     root = tree({"archway.yaml": manifest, "k.cu": source}, "project")
     archway("build", cwd=root, env={"ARCHWAY_TOOLCHAINS": tmp_path / "my env"})
     assert output_of(root, "gpu") == "cudaSuccess"
-    assert dynamic_entries(root / PLATFORM / "gpu/app", "RPATH") == [f"$ORIGIN:{toolkit}/lib"]
+    assert dynamic_entries(root / PLATFORM / "gpu/app", "RPATH") == [
+        "$ORIGIN:$ORIGIN/../lib/cuda-13.0"
+    ]

@@ -1,5 +1,6 @@
 #include "build/build.h"
 
+#include "build/bundling.h"
 #include "build/compile_commands.h"
 #include "build/publish.h"
 #include "build/schedule.h"
@@ -12,7 +13,7 @@ static bool finish_plan(const BuildOptions *options, Plan *plan, const char *jou
     if (!plan_platforms(plan, journal, error) ||
         !plan_toolkits(plan, options->settings, journal, error) ||
         !plan_cuda_hosts(plan, journal, error) || !plan_targets(plan, error) ||
-        !publish_read_indexes(plan, error))
+        !bundling_check_plan(plan, error) || !publish_read_indexes(plan, error))
         return false;
     for (size_t i = 0; i < plan->variants.count; i++)
         if (plan->variants.items[i].state == VARIANT_SKIPPED)

@@ -296,7 +296,7 @@ static void check_file(Checker *checker, CheckedFile checked, bool objects_passe
         if (files.items[i]->facts.kind != BINARY_OBJECT)
             file_add_warnings(checker->arena, files.items[i], &checker->warnings);
     if (is_gpu_variant(checker->variant) && objects_passed)
-        check_device_code(checker, files, checked.target && has_own_archs(target));
+        check_device_code(checker, files, !checked.target || has_own_archs(target));
 }
 
 static void report(Step *step, const Checker *checker)

@@ -11,8 +11,11 @@ static bool list_published(Arena *arena, StrList *files, Error *error)
         DistIndex index;
         if (!dist_index_read(arena, DIST_FOLDER, platforms.items[i], &index, error))
             return false;
-        for (size_t j = 0; j < index.variants.count; j++)
-            strlist_extend(arena, files, index.variants.items[j].files);
+        for (size_t j = 0; j < index.variants.count; j++) {
+            StrList listed = dist_variant_files(arena, &index.variants.items[j]);
+            for (size_t k = 0; k < listed.count; k++)
+                strlist_push_unique(arena, files, listed.items[k]);
+        }
         strlist_push(arena, files, path_join(arena, index.platform, DIST_INDEX_NAME));
     }
     return true;

@@ -212,6 +212,11 @@ static bool drop_run_path_padding(Arena *arena, const char *file, Error *error)
     return written;
 }
 
+static const char *origins_path(const Nested *nested)
+{
+    return path_join(nested->context.arena, nested->context.own->folder, "origins");
+}
+
 static bool store(Collection *collection)
 {
     NestedRun *run = collection->run;
@@ -231,7 +236,10 @@ static bool store(Collection *collection)
             return false;
         step_add_output(run->step, file, NULL, FORM_OPAQUE);
     }
-    return file_write(own->file, bytes_of(strlist_join(run->arena, collection->outputs, "\n")),
+    return file_write(origins_path(nested),
+                      bytes_of(strlist_join(run->arena, collection->files, "\n")),
+                      collection->error) &&
+           file_write(own->file, bytes_of(strlist_join(run->arena, collection->outputs, "\n")),
                       collection->error);
 }
 
@@ -252,10 +260,14 @@ void nested_load_products(Nested *nested)
     Buffer text = {0};
     file_read(own->file, &text, NULL);
     StrList outputs = str_split(arena, buffer_text(&text), "\n");
+    buffer_clear(&text);
+    file_read(origins_path(nested), &text, NULL);
+    StrList origins = str_split(arena, buffer_text(&text), "\n");
     buffer_free(&text);
     for (size_t i = 0; i < outputs.count; i++)
         VEC_PUSH(arena, &own->products,
-                 (Product){nested_product_file(nested, outputs.items[i]), outputs.items[i]});
+                 (Product){nested_product_file(nested, outputs.items[i]), outputs.items[i],
+                           origins.count == outputs.count ? origins.items[i] : NULL});
 }
 
 static bool check_against(const TargetPlan *own, const TargetPlan *other, const char *variant,

@@ -254,7 +254,7 @@ static void note_library(Nested *nested, const OutputRule *rule, const char *rel
     const char *output = path_normalise(
         context->arena, path_join(context->arena, context->variant->variant->folder, name));
     VEC_PUSH(context->arena, &context->own->libraries,
-             (Product){nested_product_file(nested, output), output});
+             (Product){nested_product_file(nested, output), output, NULL});
 }
 
 bool nested_plan_output(Nested *nested, RecipeOutput output, const char *start, Error *error)

@@ -34,10 +34,10 @@ bool plan_load(Arena *arena, StrList overrides, Plan *plan, Error *error)
 static void list_products(Arena *arena, TargetPlan *own)
 {
     const Target *target = own->target;
-    VEC_PUSH(arena, &own->products, (Product){own->file, target->output});
+    VEC_PUSH(arena, &own->products, (Product){own->file, target->output, NULL});
     if (own->link.import_library)
         VEC_PUSH(arena, &own->products,
-                 (Product){own->link.import_library, target->import_library});
+                 (Product){own->link.import_library, target->import_library, NULL});
     if (target->kind != TARGET_PROGRAM)
         VEC_PUSH(arena, &own->libraries, own->products.items[own->products.count - 1]);
 }

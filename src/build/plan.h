@@ -26,6 +26,7 @@ typedef struct Compile {
 typedef struct Product {
     const char *file;   // in the work folder
     const char *output; // under dist/
+    const char *origin; // where a nested build left it, which its $ORIGIN refers to; or NULL
 } Product;
 
 typedef VEC(Product) Products;
@@ -69,6 +70,7 @@ typedef struct VariantPlan {
     AmdTargets amd_archs;       // expanded
     const char *folder;         // in the work folder
     TargetPlan *targets;        // one for each of the variant's
+    const struct Shipment *shipment; // once its publish step has begun, or NULL
     Tally tally;
 } VariantPlan;
 

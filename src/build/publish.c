@@ -1,13 +1,14 @@
 #include "build/publish.h"
 
 #include "base/path.h"
-#include "build/checks.h"
+#include "build/bundling.h"
 #include "build/nested.h"
 
 typedef struct Publishing {
-    const Plan *plan;
-    const VariantPlan *variant;
+    Plan *plan;
+    VariantPlan *variant;
     const DistVariant *earlier; // or NULL
+    Bundling *bundling;
 } Publishing;
 
 static const DistIndex *find_index(const Plan *plan, const char *platform)
@@ -35,16 +36,6 @@ bool publish_read_indexes(Plan *plan, Error *error)
     return true;
 }
 
-static bool have_same_content(Files *files, const char *a, const char *b)
-{
-    FileInfo first = file_info(a), second = file_link_info(b);
-    Digest first_digest, second_digest;
-    return second.type == FILE_REGULAR && first.stamp.size == second.stamp.size &&
-           first.executable == second.executable && files_digest(files, a, &first_digest, NULL) &&
-           files_digest(files, b, &second_digest, NULL) &&
-           digest_equal(first_digest, second_digest);
-}
-
 // An earlier file may be where a folder is wanted now, or the other way round.
 static bool clear_the_way(Arena *arena, const DistVariant *earlier, const char *wanted,
                           Error *error)
@@ -61,26 +52,38 @@ static bool clear_the_way(Arena *arena, const DistVariant *earlier, const char *
 static void copy_files(Step *step)
 {
     const Publishing *publishing = step->context;
-    if (!checks_run(step, publishing->variant, checks_of_inputs(step, publishing->variant)))
-        return;
     for (size_t i = 0; i < step->outputs.count; i++) {
-        const char *from = step->inputs.items[i], *to = step->outputs.items[i].path;
-        if (have_same_content(engine_files(step->engine), from, to))
-            continue;
         Error error;
-        if (!clear_the_way(step_arena(step), publishing->earlier, to, &error) ||
-            !file_copy(from, to, &error)) {
+        if (!clear_the_way(step_arena(step), publishing->earlier, step->outputs.items[i].path,
+                           &error)) {
             step_fail(step, "%s", error.message);
             return;
         }
     }
+    bundling_write(step, publishing->bundling);
+}
+
+static void check_files(Step *step)
+{
+    const Publishing *publishing = step->context;
+    CheckedFiles files = checks_of_inputs(step, publishing->variant);
+    if (bundling_analyse(step, publishing->bundling, &files) &&
+        checks_run(step, publishing->variant, files))
+        bundling_strip(step, publishing->bundling, copy_files);
+}
+
+static void forecast(Step *step)
+{
+    const Publishing *publishing = step->context;
+    if (publishing->bundling)
+        bundling_forecast(step, publishing->bundling);
 }
 
 // Only now are the files of nested targets known.
 static void list_files(Step *step)
 {
-    const Publishing *publishing = step->context;
-    const VariantPlan *variant = publishing->variant;
+    Publishing *publishing = step->context;
+    VariantPlan *variant = publishing->variant;
     Arena *arena = publishing->plan->arena;
     Error error;
     if (!nested_check_products(publishing->plan, variant, &error)) {
@@ -100,9 +103,11 @@ static void list_files(Step *step)
     for (size_t i = 0; i < step->outputs.count; i++)
         key_add(&step->key, "publish", step->outputs.items[i].path);
     checks_add_key(step, variant);
+    if (step->outputs.count)
+        publishing->bundling = bundling_prepare(step, publishing->plan, variant);
 }
 
-Step *publish_add(Engine *engine, const Plan *plan, const VariantPlan *variant)
+Step *publish_add(Engine *engine, Plan *plan, VariantPlan *variant)
 {
     Arena *arena = plan->arena;
     Step *step =
@@ -110,11 +115,12 @@ Step *publish_add(Engine *engine, const Plan *plan, const VariantPlan *variant)
     step->variant = variant->variant->name;
     step->remembered = true;
     Publishing publishing = {
-        plan, variant,
-        dist_index_find(find_index(plan, variant->variant->platform), step->variant)};
+        plan, variant, dist_index_find(find_index(plan, variant->variant->platform), step->variant),
+        NULL};
     step->context = arena_copy(arena, &publishing, sizeof publishing);
     step->prepare = list_files;
-    step->missed = copy_files;
+    step->missed = check_files;
+    step->finished = engine_is_dry_run(engine) ? forecast : NULL;
     return step;
 }
 
@@ -138,17 +144,33 @@ DistVariant publish_describe(Arena *arena, const VariantPlan *variant)
         for (size_t j = 0; j < variant->targets[i].products.count; j++)
             strlist_push(arena, &entry.files, variant->targets[i].products.items[j].output);
     entry.jetpack = declared->jetpack;
+    entry.overlay = declared->overlay;
+    const Shipment *shipment = variant->shipment;
+    if (shipment) {
+        strlist_extend(arena, &entry.files, shipment->own_files);
+        entry.vendor_files = shipment->vendor_files;
+        entry.images = shipment->images;
+        entry.min_driver = shipment->min_driver;
+        entry.blas_targets = shipment->blas_targets;
+    }
     return entry;
+}
+
+static StrList still_there(Arena *arena, StrList files)
+{
+    StrList present = {0};
+    for (size_t i = 0; i < files.count; i++)
+        if (file_is_regular(path_join(arena, DIST_FOLDER, files.items[i])))
+            strlist_push(arena, &present, files.items[i]);
+    return present;
 }
 
 // A variant that wasn't built this time keeps its entry, as far as its files are still there.
 static DistVariant carry_over(Arena *arena, const DistVariant *earlier)
 {
     DistVariant entry = *earlier;
-    entry.files = (StrList){0};
-    for (size_t i = 0; i < earlier->files.count; i++)
-        if (file_is_regular(path_join(arena, DIST_FOLDER, earlier->files.items[i])))
-            strlist_push(arena, &entry.files, earlier->files.items[i]);
+    entry.files = still_there(arena, earlier->files);
+    entry.vendor_files = still_there(arena, earlier->vendor_files);
     return entry;
 }
 
@@ -177,7 +199,7 @@ static DistIndex next_index(const Plan *plan, const DistIndex *earlier)
 static bool remove_unlisted(Arena *arena, const DistIndex *earlier, const Map *listed, Error *error)
 {
     for (size_t i = 0; i < earlier->variants.count; i++) {
-        StrList files = earlier->variants.items[i].files;
+        StrList files = dist_variant_files(arena, &earlier->variants.items[i]);
         for (size_t j = 0; j < files.count; j++)
             if (!map_get(listed, files.items[j]) &&
                 !dist_remove_file(arena, DIST_FOLDER, files.items[j], error))
@@ -193,9 +215,11 @@ bool publish_update_indexes(const Plan *plan, Error *error)
     Map listed = {0};
     for (size_t i = 0; i < plan->published.count; i++) {
         indexes[i] = next_index(plan, &plan->published.items[i]);
-        for (size_t j = 0; j < indexes[i].variants.count; j++)
-            for (size_t k = 0; k < indexes[i].variants.items[j].files.count; k++)
-                map_add(arena, &listed, indexes[i].variants.items[j].files.items[k]);
+        for (size_t j = 0; j < indexes[i].variants.count; j++) {
+            StrList files = dist_variant_files(arena, &indexes[i].variants.items[j]);
+            for (size_t k = 0; k < files.count; k++)
+                map_add(arena, &listed, files.items[k]);
+        }
     }
     // Files go before the record of them does, so that a crash here leaves none unaccounted for.
     for (size_t i = 0; i < plan->published.count; i++) {

@@ -13,8 +13,9 @@
 #include "gpu/amd_target.h"
 
 typedef struct BundleInput {
-    const char *source; // a file of any kind; links are followed
-    const char *path;   // in the bundle: normalised, and relative
+    const char *source;   // a file of any kind; links are followed
+    const char *path;     // in the bundle: normalised, and relative
+    const char *original; // if `source` is a copy, the file whose folder is its $ORIGIN; or NULL
     // For a forecast: how it is about to be linked. Then `source` need not exist yet.
     const BinaryFacts *expected;
 } BundleInput;

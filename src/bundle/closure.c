@@ -72,6 +72,9 @@ static bool add_input(Closure *closure, BundleInput input, Error *error)
     if ((!input.expected || file_exists(input.source)) &&
         !search_read(&closure->search, input.source, &file, error))
         return false;
+    const char *original = input.original ? file_real_path(arena, input.original) : NULL;
+    if (original)
+        file.origin = path_folder(arena, original);
     if (input.expected)
         expect(arena, input.expected, &file);
     file.path = input.path;

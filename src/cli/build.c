@@ -1,5 +1,6 @@
 // archway build
 #include "base/units.h"
+#include "build/shipment.h"
 #include "cli/build_json.h"
 #include "cli/cli.h"
 #include "format/quoting.h"
@@ -76,6 +77,23 @@ static void print_commands(Arena *arena, const Progress *progress)
             bytes_of(str_concat(arena, quote_command(arena, progress->commands.items[i]), "\n")));
 }
 
+// As comments, so that the whole can still be read as a script.
+static void print_shipments(const Plan *plan)
+{
+    Buffer out = {0};
+    for (size_t i = 0; i < plan->variants.count; i++) {
+        const VariantPlan *variant = &plan->variants.items[i];
+        const Shipment *shipment = variant->shipment;
+        if (shipment && shipment->problem)
+            terminal_say("%s, as last built: %s", variant->variant->name, shipment->problem);
+        else if (shipment && (shipment->vendor_files.count || shipment->own_files.count))
+            account_write_text(plan->arena, &shipment->account,
+                               str_format(plan->arena, "# %s: ", variant->variant->name), &out);
+    }
+    terminal_write_output(buffer_bytes(&out));
+    buffer_free(&out);
+}
+
 static int build_and_report(Invocation *invocation)
 {
     double started = clock_seconds();
@@ -116,6 +134,8 @@ static int build_and_report(Invocation *invocation)
         build_json_print(&plan, &tally, &progress, succeeded, seconds);
     else
         print_commands(arena, &progress);
+    if (invocation->dry_run && !invocation->json)
+        print_shipments(&plan);
     warn_of_missing_ptx(&plan);
     print_summary(&plan, &tally, invocation->dry_run, seconds);
     return succeeded ? EXIT_DONE : EXIT_FAILED;

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "build/compile_commands.h"
 #include "build/publish.h"
+#include "build/shipment.h"
 #include "os/terminal.h"
 
 #include <jansson.h>
@@ -80,6 +81,11 @@ static json_t *encode_variant(Arena *arena, const VariantPlan *variant, bool dry
     json_object_set_new(object, "outputs", encode_list(outputs));
     json_object_set_new(object, "compile_commands",
                         encode_text(compile_commands_path(arena, variant)));
+    if (variant->state == VARIANT_PUBLISHED && variant->shipment) {
+        json_t *bundle = json_object();
+        account_write_json(&variant->shipment->account, bundle);
+        json_object_set_new(object, "bundle", bundle);
+    }
     add_counts(object, &variant->tally);
     return object;
 }

@@ -30,9 +30,10 @@ typedef struct DistVariant {
     StrList external;     // the Python packages whose libraries stay out of its wheels
 
     // What its own files turned out to hold.
-    StrList images;         // that all their kernels have: "sm_80", "compute_90", "gfx1030"
-    const char *min_driver; // the lowest NVIDIA driver for its machine code: "525.60.13", or NULL
-    StrList blas_targets;   // the processors that its rocBLAS and hipBLASLt have data for
+    StrList images; // every kind among them: "sm_80", "compute_90", "gfx1030"
+    const char
+        *min_driver;      // the oldest NVIDIA driver, by the CUDA that it reports: "12.0", or NULL
+    StrList blas_targets; // the processors that its rocBLAS and hipBLASLt have data for
 } DistVariant;
 
 typedef struct DistIndex {

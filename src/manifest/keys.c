@@ -22,6 +22,7 @@ typedef struct Key {
 
 static const char at_top[] = "at the top level, with no indentation";
 static const char in_variant[] = "in a variant";
+static const char in_variant_or_top[] = "in a variant, or at the top level";
 static const char in_target[] = "in a target";
 static const char in_compiled[] = "in a program, shared or static target";
 static const char in_nested[] = "in a command, cmake or wheel target";
@@ -58,7 +59,9 @@ static const Key keys[] = {
     {"remove_flags", FIELD_REMOVE_FLAGS, ANY_OWNER, WHOLE, further_out},
     {"env", FIELD_ENV, ANY_OWNER, WHOLE, further_out},
     {"rdc", FIELD_RDC, COMPILING, WHOLE, further_out},
-    {"vars", FIELD_VARS, OWNER_PROJECT | OWNER_VARIANT, WHOLE, "in a variant, or at the top level"},
+    {"vars", FIELD_VARS, OWNER_PROJECT | OWNER_VARIANT, WHOLE, in_variant_or_top},
+    {"bundle", FIELD_BUNDLE, OWNER_PROJECT | OWNER_VARIANT, WHOLE, in_variant_or_top},
+    {"overlay", FIELD_OVERLAY, OWNER_PROJECT | OWNER_VARIANT, WHOLE, in_variant_or_top},
     {"run", FIELD_RUN, OWNER_COMMAND, WHOLE, in_command},
     {"source", FIELD_SOURCE, OWNER_NESTED, WHOLE, in_nested},
     {"inputs", FIELD_INPUTS, OWNER_NESTED, WHOLE, in_nested},
@@ -87,7 +90,7 @@ static const Key keys[] = {
 };
 
 // Names that are settled, for work that Archway doesn't do yet.
-static const char *const later_keys[] = {"overlay", "external", NULL};
+static const char *const later_keys[] = {"external", NULL};
 
 // What other build tools call things, and what to write here.
 static const char *const other_names[][2] = {

@@ -26,6 +26,8 @@ typedef enum Field {
     FIELD_ENV,
     FIELD_RDC,
     FIELD_VARS,
+    FIELD_BUNDLE,
+    FIELD_OVERLAY,
     FIELD_RUN, // from here to FIELD_CONFIG_SETTINGS: see recipe.h
     FIELD_SOURCE,
     FIELD_INPUTS,

@@ -8,6 +8,7 @@
 #include "gpu/amd_list.h"
 #include "gpu/arch_list.h"
 #include "gpu/cpu_features.h"
+#include "manifest/bundle_rules.h"
 
 #define MANIFEST_NAME "archway.yaml"
 
@@ -142,6 +143,10 @@ typedef struct Variant {
     CpuFeatures cpu;        // their flags are already in each target's settings
     StrList environment;    // NAME=VALUE, from the project and the variant
     StrList variables;      // NAME=VALUE, from `vars:`
+
+    BundleRules bundle;
+    Position bundle_at;
+    const char *overlay; // or NULL
 
     VEC(Target) targets; // those that exist here, each after all it needs
 } Variant;

@@ -4,6 +4,7 @@
 #include "manifest/promises.h"
 #include "manifest/recipe.h"
 #include "manifest/selector.h"
+#include "manifest/shipping.h"
 #include "manifest/values.h"
 #include "manifest/words.h"
 
@@ -151,6 +152,10 @@ static bool read_key(Loader *loader, const Node *value, const char *key, Field f
         scope.rule.section = str_equal(key, "c") ? SECTION_C : SECTION_CXX;
         scope.rule.is_private = true;
         return read_block(loader, value, key, scope);
+    case FIELD_BUNDLE:
+        return shipping_read_bundle(loader, value, scope.rule, scope.rules);
+    case FIELD_OVERLAY:
+        return shipping_read_overlay(loader, value, scope.rule, scope.rules);
     case FIELD_GLIBC:
         return promises_read_glibc(loader, value, scope.rule, scope.rules);
     case FIELD_SOURCE_ARCHS:

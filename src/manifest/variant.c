@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "manifest/machine.h"
 #include "manifest/selector.h"
+#include "manifest/shipping.h"
 #include "manifest/target.h"
 #include "manifest/values.h"
 #include "manifest/variables.h"
@@ -215,7 +216,8 @@ bool variant_finish(Loader *loader, Rules rules, bool platform_given, Variant *v
             return false;
     }
     if (!expand_in_order(loader, rules, FIELD_VARS, variant, &variant->variables) ||
-        !expand_in_order(loader, rules, FIELD_ENV, variant, &variant->environment))
+        !expand_in_order(loader, rules, FIELD_ENV, variant, &variant->environment) ||
+        !shipping_apply(loader, rules, variant))
         return false;
     return machine_check_toolkit(variant, loader->error) && read_archs(loader, variant);
 }

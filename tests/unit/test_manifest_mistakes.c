@@ -137,8 +137,6 @@ static void test_keys(void **state)
                                   "  put a space after the colon");
     check("glibc: 228", "1:8: \"228\" is not a glibc release\n"
                         "  write the oldest that must work, such as 2.28, or \"any\"");
-    check(VARIANT "v: {overlay: x}", "3:7: \"overlay\" is not supported yet\n"
-                                     "  remove it");
     check("targets: {t: {kind: wheel, external: torch}}",
           "1:28: \"external\" is not supported yet\n"
           "  remove it");

@@ -1,0 +1,125 @@
+#include "build/shipment.h"
+
+#include "store/files.h"
+
+static const char HEADER[] = "archway shipment 1";
+
+static void put_list(Buffer *out, StrList list)
+{
+    wire_put_u32(out, (uint32_t)list.count);
+    for (size_t i = 0; i < list.count; i++)
+        wire_put_text(out, list.items[i]);
+}
+
+static StrList take_list(Arena *arena, WireReader *reader)
+{
+    StrList list = {0};
+    for (uint32_t left = wire_count(reader); left; left--)
+        strlist_push(arena, &list, wire_text(reader));
+    return list;
+}
+
+static void put_account(Buffer *out, const Account *account)
+{
+    wire_put_u32(out, (uint32_t)account->files.count);
+    for (size_t i = 0; i < account->files.count; i++) {
+        const AccountFile *file = &account->files.items[i];
+        wire_put_text(out, file->path);
+        wire_put_text(out, file->source);
+        wire_put_text(out, file->role);
+        wire_put_text(out, file->reason);
+        wire_put_u64(out, file->size);
+    }
+    wire_put_u32(out, (uint32_t)account->outsiders.count);
+    for (size_t i = 0; i < account->outsiders.count; i++) {
+        wire_put_text(out, account->outsiders.items[i].name);
+        wire_put_u32(out, account->outsiders.items[i].verdict);
+        put_list(out, account->outsiders.items[i].users);
+    }
+}
+
+static void take_account(Arena *arena, WireReader *reader, Account *account)
+{
+    for (uint32_t left = wire_count(reader); left; left--) {
+        AccountFile file = {.path = wire_text(reader)};
+        file.source = wire_text(reader);
+        file.role = wire_text(reader);
+        file.reason = wire_text(reader);
+        file.size = wire_u64(reader);
+        VEC_PUSH(arena, &account->files, file);
+    }
+    for (uint32_t left = wire_count(reader); left; left--) {
+        AccountOutsider outsider = {.name = wire_text(reader)};
+        uint32_t verdict = wire_u32(reader);
+        reader->damaged |= verdict > VERDICT_EXCLUDED;
+        outsider.verdict = (BundleVerdict)verdict;
+        outsider.users = take_list(arena, reader);
+        VEC_PUSH(arena, &account->outsiders, outsider);
+    }
+}
+
+bool shipment_write(const char *path, const Shipment *shipment, Error *error)
+{
+    Buffer out = {0};
+    wire_put_text(&out, HEADER);
+    wire_put_text(&out, shipment->cause);
+    wire_put_u32(&out, (uint32_t)shipment->watched.count);
+    for (size_t i = 0; i < shipment->watched.count; i++) {
+        wire_put_text(&out, shipment->watched.items[i].path);
+        stamp_write(&out, shipment->watched.items[i].stamp);
+    }
+    put_list(&out, shipment->copies);
+    put_account(&out, &shipment->account);
+    put_list(&out, shipment->own_files);
+    put_list(&out, shipment->vendor_files);
+    put_list(&out, shipment->images);
+    put_list(&out, shipment->blas_targets);
+    wire_put_text(&out, shipment->min_driver ? shipment->min_driver : "");
+    bool written = file_write(path, buffer_bytes(&out), error);
+    buffer_free(&out);
+    return written;
+}
+
+bool shipment_read(Arena *arena, const char *path, Shipment *shipment)
+{
+    Buffer content = {0};
+    file_read(path, &content, NULL);
+    size_t size = content.size;
+    WireReader reader = {.rest = {buffer_finish(&content, arena), size}};
+    *shipment = (Shipment){0};
+    if (!str_equal(wire_text(&reader), HEADER))
+        return false;
+    shipment->cause = wire_text(&reader);
+    for (uint32_t left = wire_count(&reader); left; left--) {
+        Watched watched = {.path = wire_text(&reader)};
+        watched.stamp = stamp_read(&reader);
+        VEC_PUSH(arena, &shipment->watched, watched);
+    }
+    shipment->copies = take_list(arena, &reader);
+    take_account(arena, &reader, &shipment->account);
+    shipment->own_files = take_list(arena, &reader);
+    shipment->vendor_files = take_list(arena, &reader);
+    shipment->images = take_list(arena, &reader);
+    shipment->blas_targets = take_list(arena, &reader);
+    const char *driver = wire_text(&reader);
+    shipment->min_driver = *driver ? driver : NULL;
+    if (reader.damaged)
+        *shipment = (Shipment){0};
+    return !reader.damaged;
+}
+
+void shipment_watch(Arena *arena, Shipment *shipment, const char *path)
+{
+    VEC_PUSH(arena, &shipment->watched, (Watched){path, file_info(path).stamp});
+}
+
+StrList shipment_changes(Arena *arena, const Shipment *shipment)
+{
+    StrList changed = {0};
+    for (size_t i = 0; i < shipment->watched.count; i++) {
+        const Watched *watched = &shipment->watched.items[i];
+        if (!stamp_equal(watched->stamp, file_info(watched->path).stamp))
+            strlist_push(arena, &changed, watched->path);
+    }
+    return changed;
+}
