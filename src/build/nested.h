@@ -10,6 +10,11 @@
 #include "gpu/arch_spelling.h"
 #include "run/intercept.h"
 
+// In the target's folder.
+#define NESTED_CONFIGURATION "configuration" // its digest, written as a run begins
+#define NESTED_ENDED "ended"                 // written as a run ends
+#define NESTED_READS "reads"                 // the launchers' log
+
 typedef struct NestedRun NestedRun;
 typedef struct Action Action;
 
@@ -139,6 +144,19 @@ const char *nested_product_file(const Nested *nested, const char *output);
 const char *nested_lent_file(const Nested *nested, const char *output);
 // Refuses a file of the variant's that another target's is in the way of.
 bool nested_check_products(const Plan *plan, const VariantPlan *variant, Error *error);
+
+// nested_inputs.c
+
+// The two halves of the step's key. The first sets the run's `configuration`.
+void nested_key_configuration(NestedRun *run);
+void nested_key_files(NestedRun *run);
+// Empties the folders of earlier work, unless the build tool can be trusted to update them.
+bool nested_drop_stale_work(NestedRun *run, Error *error);
+// Adds to the run's `reads`, and to `notes` unless that is NULL.
+void nested_read_log(NestedRun *run, StrList *notes);
+void nested_settle_reads(NestedRun *run);
+// Gives the step its facts.
+void nested_witness_inputs(NestedRun *run);
 
 // nested_step.c
 

@@ -37,7 +37,7 @@ const char *nested_toolkit_folder(const Nested *nested)
     if (!variant->toolkit)
         return "";
     Arena *arena = nested->context.arena;
-    const char *top = variant->toolkit->top;
+    const char *top = path_normalise(arena, variant->toolkit->top);
     return file_exists(path_join(arena, top, "bin/nvcc"))
                ? top
                : path_folder(arena, variant->toolkit->programs);
@@ -224,6 +224,16 @@ static void set_expectations(Nested *nested)
         platform_is_cross(variant->platform) ? NULL : strlist_join(arena, cpu, " "));
 }
 
+// Projects put what git says in their version, and it mustn't take a copied file for a changed one.
+static void set_git(Nested *nested)
+{
+    set(nested, "GIT_OPTIONAL_LOCKS", "0");
+    if (nested->copy && !env_get_changed(nested->environment, "GIT_CONFIG_COUNT"))
+        STRLIST_ADD(nested->context.arena, &nested->environment, "GIT_CONFIG_COUNT=2",
+                    "GIT_CONFIG_KEY_0=core.checkStat", "GIT_CONFIG_VALUE_0=minimal",
+                    "GIT_CONFIG_KEY_1=core.trustctime", "GIT_CONFIG_VALUE_1=false");
+}
+
 static void note_compilers(Nested *nested)
 {
     for (HostTool tool = 0; tool < HOST_TOOL_COUNT; tool++) {
@@ -247,7 +257,7 @@ bool nested_plan_environment(Nested *nested, Error *error)
     if (!env_get_changed(nested->environment, "CGO_ENABLED"))
         set(nested, "CGO_ENABLED", "1");
     set(nested, "PYTHONDONTWRITEBYTECODE", "1");
-    set(nested, "GIT_OPTIONAL_LOCKS", "0");
+    set_git(nested);
     set_expectations(nested);
     note_compilers(nested);
 
@@ -290,6 +300,7 @@ void nested_key_environment(Arena *arena, Key *key)
                                            "PKG_CONFIG",
                                            "TORCH_",
                                            "PYTHONPATH=",
+                                           "PYENV_VERSION=",
                                            "SETUPTOOLS_",
                                            "SOURCE_DATE_EPOCH=",
                                            "C_INCLUDE_PATH=",

@@ -13,77 +13,7 @@
 
 #include <string.h>
 
-// In the target's folder.
-#define CONFIGURATION "configuration" // its digest, written as a run begins
-#define ENDED "ended"                 // written as a run ends
-#define READS "reads"                 // the launchers' log
 #define JOURNAL "journal.jsonl"
-
-static void add_file_to_key(Step *step, const char *label, const char *path)
-{
-    Digest digest = {0};
-    files_digest(engine_files(step->engine), path, &digest, NULL);
-    key_add_digest(&step->key, label, digest);
-}
-
-static void key_configuration(NestedRun *run)
-{
-    const Nested *nested = run->nested;
-    const Settings *settings = engine_settings(run->step->engine);
-    Key *key = &run->step->key;
-    for (size_t i = 0; i < nested->actions.count; i++) {
-        key_add_list(key, "argument", nested->actions.items[i].arguments);
-        key_add_list(key, "variable", nested->actions.items[i].environment);
-    }
-    key_add(key, "source", nested->source);
-    key_add(key, "built in", nested->built_in);
-    key_add(key, "mode",
-            settings->disabled       ? "plain"
-            : settings->reproducible ? "reproducible"
-                                     : "");
-    // PATH differs from shell to shell, and the tools that it led to are here by content.
-    for (size_t i = 0; i < nested->environment.count; i++)
-        if (!str_starts(nested->environment.items[i], "PATH="))
-            key_add(key, "variable", nested->environment.items[i]);
-    Words own = nested->context.target->recipe->environment;
-    for (size_t i = 0; i < own.count; i++)
-        key_add(key, "env", own.items[i].text);
-    key_add_list(key, "env", nested->context.target->environment);
-    nested_key_environment(run->arena, key);
-    for (size_t i = 0; i < nested->tools.count; i++)
-        add_file_to_key(run->step, "tool", nested->tools.items[i]);
-    run->configuration = key_digest(key);
-}
-
-// The files' names are in the key, and their content is among the facts.
-static void key_files(NestedRun *run)
-{
-    const Nested *nested = run->nested;
-    Key *key = &run->step->key;
-    key_add_list(key, "input", nested->inputs);
-    for (size_t i = 0; nested->reads_source && i < run->tree.count; i++) {
-        TreeEntry entry = run->tree.items[i];
-        const char *target =
-            entry.type == FILE_LINK ? file_link_target(run->arena, entry.path) : NULL;
-        key_add(key, "file", entry.path);
-        if (target)
-            key_add(key, "link", target);
-    }
-    for (size_t i = 0; i < nested->outputs.count; i++) {
-        key_add(key, "output", nested->outputs.items[i].pattern.text);
-        if (nested->outputs.items[i].name.text)
-            key_add(key, "as", nested->outputs.items[i].name.text);
-    }
-    if (nested->depfile)
-        key_add(key, "depfile", nested->depfile);
-    for (size_t i = 0; i < nested->needs.count; i++) {
-        Products products = nested->context.variant->targets[nested->needs.items[i]].products;
-        for (size_t j = 0; j < products.count; j++) {
-            key_add(key, "needed", products.items[j].output);
-            strlist_push(run->arena, &run->step->inputs, products.items[j].file);
-        }
-    }
-}
 
 static void prepare(Step *step)
 {
@@ -95,102 +25,10 @@ static void prepare(Step *step)
         step_fail(step, "%s\n  leave it out with \"exclude:\"", error.message);
         return;
     }
-    key_configuration(run);
-    key_files(run);
+    nested_key_configuration(run);
+    nested_key_files(run);
     if (nested->always_runs)
         key_free(&step->key);
-}
-
-// Takes in the launchers' log: see NESTED_LOG_VARIABLE.
-static void read_log(NestedRun *run, StrList *notes)
-{
-    Buffer log = {0};
-    Map seen = {0};
-    file_read(nested_path(run->nested, READS), &log, NULL);
-    for (size_t at = 0; at < log.size; at += strlen(log.data + at) + 1) {
-        if (map_get(&seen, log.data + at))
-            continue;
-        const char *entry = str_copy(run->arena, log.data + at);
-        map_add(run->arena, &seen, entry);
-        if (path_is_absolute(entry))
-            strlist_push(run->arena, &run->reads, entry);
-        else if (notes && *entry)
-            strlist_push(run->arena, notes, entry);
-    }
-    buffer_free(&log);
-}
-
-// Keeps each file that is still there and isn't ours, once, and leaves just those in the log: the
-// next run compiles only what has changed, so it can't name them all.
-static void settle_reads(NestedRun *run)
-{
-    const char *ours = path_join(run->arena, run->nested->context.plan->root, WORK_FOLDER);
-    const char *real_ours = file_real_path(run->arena, ours);
-    StrList kept = {0};
-    Map seen = {0};
-    Buffer log = {0};
-    for (size_t i = 0; i < run->reads.count; i++) {
-        const char *path = run->reads.items[i];
-        if (path_inside(path, ours)) // unless it is a link beside the copy
-            path = file_real_path(run->arena, path);
-        if (!path || (real_ours && path_inside(path, real_ours)) ||
-            !map_add(run->arena, &seen, path) || !file_is_regular(path))
-            continue;
-        strlist_push(run->arena, &kept, path);
-        buffer_add(&log, path, strlen(path) + 1);
-    }
-    file_write(nested_path(run->nested, READS), buffer_bytes(&log), NULL);
-    buffer_free(&log);
-    run->reads = kept;
-}
-
-static StrList source_files(const NestedRun *run)
-{
-    StrList files = {0};
-    for (size_t i = 0; run->nested->reads_source && i < run->tree.count; i++) {
-        TreeEntry entry = run->tree.items[i];
-        if (entry.type == FILE_REGULAR || (entry.type == FILE_LINK && file_is_regular(entry.path)))
-            strlist_push(run->arena, &files, entry.path);
-    }
-    return files;
-}
-
-// Make and Ninja go by modification times, so they miss a file that was replaced by an older one,
-// or saved while they ran.
-static bool has_backdated_file(NestedRun *run)
-{
-    const Nested *nested = run->nested;
-    int64_t began = file_info(nested_path(nested, CONFIGURATION)).stamp.modified_ns;
-    FileInfo ended = file_info(nested_path(nested, ENDED));
-    StrList files = nested->copy ? (StrList){0} : source_files(run);
-    strlist_extend(run->arena, &files, run->reads);
-    for (size_t i = 0; i < files.count; i++) {
-        FileStamp stamp = file_info(files.items[i]).stamp;
-        if (stamp.changed_ns >= began &&
-            (ended.type == FILE_ABSENT || stamp.modified_ns <= ended.stamp.modified_ns))
-            return true;
-    }
-    return false;
-}
-
-// Build tools keep old options and compilers. Starting again costs little, with the cache.
-static bool drop_stale_work(NestedRun *run, Error *error)
-{
-    static const char *const STALE[] = {CONFIGURATION, "copied", "work", "out", READS};
-    const Nested *nested = run->nested;
-    DigestText wanted = digest_text(run->configuration);
-    Buffer present = {0};
-    file_read(nested_path(nested, CONFIGURATION), &present, NULL);
-    read_log(run, NULL);
-    bool stale = !str_equal(buffer_text(&present), wanted.hex) || has_backdated_file(run);
-    run->reads.count = 0;
-    buffer_free(&present);
-    for (size_t i = 0; stale && i < COUNT_OF(STALE); i++)
-        if (!folder_remove_tree(nested_path(nested, STALE[i]), error))
-            return false;
-    file_remove(nested_path(nested, ENDED));
-    return folder_make(nested->work, error) &&
-           file_write(nested_path(nested, CONFIGURATION), bytes_of(wanted.hex), error);
 }
 
 // With the target's folder among them, variants and checkouts share their compiles.
@@ -222,7 +60,7 @@ static bool intercept(NestedRun *run, Error *error)
     strlist_extend(arena, &run->environment, nested->environment);
     strlist_extend(arena, &run->environment, run->interception.environment);
     strlist_push(arena, &run->environment,
-                 str_concat(arena, NESTED_LOG_VARIABLE "=", nested_path(nested, READS)));
+                 str_concat(arena, NESTED_LOG_VARIABLE "=", nested_path(nested, NESTED_READS)));
     scope_export(arena, &settings, &run->environment);
     // Go's own compiler doesn't come to the launcher.
     Pools pools = pools_find(arena, &settings, "");
@@ -274,6 +112,15 @@ static void add_output(NestedRun *run, const ProcessResult *result)
     buffer_add_bytes(messages, buffer_bytes(&result->messages));
 }
 
+// A script among the arguments would bury the cause.
+static const char *short_command(Arena *arena, StrList arguments)
+{
+    StrList words = {0};
+    for (size_t i = 0; i < arguments.count; i++)
+        strlist_push(arena, &words, strchr(arguments.items[i], '\n') ? "..." : arguments.items[i]);
+    return quote_command(arena, words);
+}
+
 static void take_result(Step *step)
 {
     NestedRun *run = step->context;
@@ -282,7 +129,7 @@ static void take_result(Step *step)
         add_output(run, &run->part->result);
     if (!step_succeeded(run->part) && !action->optional)
         step_fail(step, "%s: this command failed with status %d:\n  %s", step->identity.unit,
-                  run->part->result.status, quote_command(run->arena, action->arguments));
+                  run->part->result.status, short_command(run->arena, action->arguments));
     else if (action->after)
         action->after(run, action);
     start_next(run);
@@ -296,35 +143,13 @@ static void begin(Step *step)
     file_remove(nested->context.own->file);
     run->began = true;
     Error error;
-    if (drop_stale_work(run, &error) && nested_prepare_out(run, &error) &&
+    if (nested_drop_stale_work(run, &error) && nested_prepare_out(run, &error) &&
         (!nested->copy ||
          nested_copy_sources(run, nested->context.target->kind != TARGET_CMAKE, &error)) &&
         intercept(run, &error))
         start_next(run);
     else
         step_fail(step, "%s", error.message);
-}
-
-static void witness_all(NestedRun *run)
-{
-    Step *step = run->step;
-    const Nested *nested = run->nested;
-    Files *files = engine_files(step->engine);
-    files_look_again(files);
-    Witness *witness = witness_new(run->arena, files, step->started_ns);
-    StrList lists[] = {source_files(run), nested->inputs, run->reads};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        for (size_t j = 0; j < lists[i].count; j++)
-            witness_file(witness, lists[i].items[j]);
-    const char *changed = witness_finish(witness, &step->facts);
-    if (!changed)
-        return;
-    step->reason = "input-changed";
-    buffer_format(&step->result.messages,
-                  "archway: %s changed while %s ran, so that will run again\n  if %s\n", changed,
-                  step->identity.unit,
-                  nested->copy ? "it is no input, list it under \"exclude:\""
-                               : "the build itself writes it, set \"copy: true\"");
 }
 
 // A remark is "CAUSE\nTEXT", and only the first of each cause is passed on.
@@ -345,18 +170,18 @@ static void conclude(Step *step)
     NestedRun *run = step->context;
     const Nested *nested = run->nested;
     StrList remarks = {0};
-    read_log(run, &remarks);
+    nested_read_log(run, &remarks);
     pass_on_remarks(run, remarks);
     if (nested->find_reads)
         nested->find_reads(run, NULL);
-    settle_reads(run);
+    nested_settle_reads(run);
     Error error;
     if (step->outcome != OUTCOME_PENDING)
         return;
     if (!nested_collect(run, &error))
         step_fail(step, "%s", error.message);
     else if (!nested->always_runs)
-        witness_all(run);
+        nested_witness_inputs(run);
 }
 
 // The launchers' events join the build's journal and its counts.
@@ -391,7 +216,7 @@ static void finish(Step *step)
     if (run->began) {
         take_journal(run);
         interception_close(&run->interception);
-        file_write(nested_path(run->nested, ENDED), bytes_of(""), NULL);
+        file_write(nested_path(run->nested, NESTED_ENDED), bytes_of(""), NULL);
     }
     if (step_succeeded(step))
         nested_load_products(run->nested);

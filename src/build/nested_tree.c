@@ -47,8 +47,7 @@ static bool is_ours(const Nested *nested, const char *folder, const char *name, 
 {
     const Plan *plan = nested->context.plan;
     return str_equal(name, WORK_FOLDER) || str_equal(path, plan->settings->cache) ||
-           (str_equal(folder, plan->root) &&
-            (str_equal(name, DIST_FOLDER) || str_equal(name, MANIFEST_NAME)));
+           (str_equal(folder, plan->root) && str_equal(name, DIST_FOLDER));
 }
 
 static bool list_folder(NestedRun *run, const char *folder, Error *error)
@@ -104,7 +103,11 @@ static bool link_surroundings(NestedRun *run, Error *error)
         folder_list(run->arena, folder, &entries, NULL);
         for (size_t i = 0; i < entries.count; i++) {
             const char *path = path_join(run->arena, folder, entries.items[i].name);
-            if (!str_equal(path, inner) && !is_ours(nested, folder, entries.items[i].name, path) &&
+            // git finds the real repository above anyway, but setuptools_scm wants it here.
+            bool wanted = nested->context.target->kind == TARGET_WHEEL ||
+                          !str_among(entries.items[i].name, REPOSITORIES);
+            if (wanted && !str_equal(path, inner) &&
+                !is_ours(nested, folder, entries.items[i].name, path) &&
                 !put_link(run->arena, path, copy_of(run, path), error))
                 return false;
         }

@@ -68,7 +68,11 @@ bool plan_targets(Plan *plan, Error *error)
 {
     for (size_t i = 0; i < plan->variants.count; i++) {
         VariantPlan *variant = &plan->variants.items[i];
-        if (variant->state == VARIANT_CHOSEN && !plan_variant(plan, variant, error))
+        if (variant->state != VARIANT_CHOSEN)
+            continue;
+        const char *obstacle = target_wheel_obstacle(plan->arena, variant);
+        if (obstacle ? !plan_skip_or_fail(variant, obstacle, NULL, error)
+                     : !plan_variant(plan, variant, error))
             return false;
     }
     return true;

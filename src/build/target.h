@@ -17,6 +17,8 @@ bool target_plan_program(const TargetContext *context, Error *error);
 bool target_plan_command(const TargetContext *context, Error *error);
 bool target_plan_cmake(const TargetContext *context, Error *error);
 bool target_plan_wheel(const TargetContext *context, Error *error);
+// pip and uv can't cross-build. Returns why that stops the variant, or NULL.
+const char *target_wheel_obstacle(Arena *arena, const VariantPlan *variant);
 
 // Finds the sources, and fills in `compilers` and `compiles`.
 bool target_plan_compiles(const TargetContext *context, bool position_independent, Error *error);

@@ -17,12 +17,9 @@ static void read_depfile(NestedRun *run, const Action *action)
         step_fail(run->step, "%s succeeded, but left no Make rule in its depfile %s",
                   run->step->identity.unit, nested->depfile);
     buffer_free(&text);
-    for (size_t i = 0; i < files.count; i++) {
-        const char *path = path_join(run->arena, nested->built_in, files.items[i]);
-        const char *copied = nested->copy ? path_inside(path, nested->copy) : NULL;
+    for (size_t i = 0; i < files.count; i++)
         strlist_push(run->arena, &run->reads,
-                     copied ? str_concat(run->arena, nested->top, copied) : path);
-    }
+                     path_join(run->arena, nested->built_in, files.items[i]));
 }
 
 // Go's cache knows only the headers in a package's own folder, but it does key cgo's flags.

@@ -53,6 +53,7 @@ typedef struct Python {
     const char *folder;      // its environment and the files about it
     const char *program;     // the interpreter that builds
     StrList environment;
+    StrList choosers; // files that decide which interpreter `base` starts
     bool follows_another;
     const char *identity; // of the environment, once the step has begun
 } Python;
@@ -96,6 +97,13 @@ static const char *environment_identity(NestedRun *run, const Python *python)
         files_digest(engine_files(run->step->engine), files[i], &digest, NULL);
         key_add_digest(&key, files[i], digest);
     }
+    for (size_t i = 0; i < python->choosers.count; i++) {
+        Digest digest = {0};
+        files_digest(engine_files(run->step->engine), python->choosers.items[i], &digest, NULL);
+        key_add_digest(&key, "chosen by", digest);
+    }
+    const char *chosen = env_get_changed(run->environment, "PYENV_VERSION");
+    key_add(&key, "chosen", chosen ? chosen : "");
     key_add(&key, "program", python->program);
     key_add(&key, "installer", wheels->uv ? "uv" : "pip");
     key_add_list(&key, "requires", wheels->requires);
@@ -230,6 +238,13 @@ static void add_isolated_environment(Python *python)
     add_action(python, "environment", needs_environment, make);
 
     python->program = path_join(arena, environment, "bin/python");
+    if (!wheels->uv) {
+        // Before Python 3.12 it comes with an old setuptools, which would pass for the wanted one.
+        StrList remove = {0};
+        STRLIST_ADD(arena, &remove, python->program, "-m", "pip", "uninstall", "-qq", "--yes",
+                    "setuptools");
+        add_action(python, "environment", needs_environment, remove);
+    }
     put_first(python, "PATH", path_join(arena, environment, "bin"));
     STRLIST_ADD(arena, &python->environment, "PYTHONPATH",
                 str_concat(arena, "VIRTUAL_ENV=", environment));
@@ -293,6 +308,8 @@ static bool find_python(Nested *nested, Word word, Python *python, Error *error)
                            : word.text;
     python->base = name ? nested_find_tool(nested, name) : NULL;
     if (python->base) {
+        python->choosers = python_choosers(arena, python->base, nested->source);
+        strlist_extend(arena, &nested->tools, python->choosers);
         const char *real = file_real_path(arena, python->base);
         const char *version = real ? str_after(path_name(real), "python") : NULL;
         if (!python->minor && version)
@@ -365,13 +382,6 @@ static bool check_package(const Nested *nested, Error *error)
 {
     Arena *arena = nested->context.arena;
     const Target *target = nested->context.target;
-    const VariantPlan *variant = nested->context.variant;
-    if (platform_is_cross(variant->platform)) {
-        manifest_error(error, target->at, "%s: pip and uv can't build for %s on this machine",
-                       target->name, variant->variant->platform);
-        return error_hint(error, "build %s on such a machine, or limit the target with \"only:\"",
-                          variant->variant->name);
-    }
     if (file_is_regular(path_join(arena, nested->source, "pyproject.toml")) ||
         file_is_regular(path_join(arena, nested->source, "setup.py")))
         return true;
@@ -403,4 +413,14 @@ bool target_plan_wheel(const TargetContext *context, Error *error)
     RecipeOutput all = {.pattern = {"*.whl", context->target->at}};
     return (recipe->outputs.count || nested_plan_output(nested, all, nested->out, error)) &&
            add_pythons(wheels, error);
+}
+
+const char *target_wheel_obstacle(Arena *arena, const VariantPlan *variant)
+{
+    const Variant *declared = variant->variant;
+    for (size_t i = 0; platform_is_cross(variant->platform) && i < declared->targets.count; i++)
+        if (declared->targets.items[i].kind == TARGET_WHEEL)
+            return str_format(arena, "the wheel %s can only be built on %s",
+                              declared->targets.items[i].name, declared->platform);
+    return NULL;
 }

@@ -52,3 +52,15 @@ const char *python_find(Arena *arena, const char *version, StrList environment)
         managed = path_join(arena, home, ".local/share/uv/python");
     return managed ? find_among(arena, managed, name) : NULL;
 }
+
+StrList python_choosers(Arena *arena, const char *program, const char *folder)
+{
+    const char *shims = path_folder(arena, program);
+    StrList files = {0};
+    if (!str_equal(path_name(shims), "shims"))
+        return files;
+    strlist_push(arena, &files, path_join(arena, path_folder(arena, shims), "version"));
+    for (; !str_equal(folder, "/"); folder = path_folder(arena, folder))
+        strlist_push(arena, &files, path_join(arena, folder, ".python-version"));
+    return files;
+}
