@@ -1,0 +1,3 @@
+module example/go-runner
+
+go 1.19

@@ -1,0 +1,7 @@
+void framework_describe(void);
+
+int main(void)
+{
+    framework_describe();
+    return 0;
+}
