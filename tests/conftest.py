@@ -100,3 +100,23 @@ def hip_clang(tool, hip_bitcode):
 def hip_hipcc(tool):
     """The start of a HIP command with Debian's hipcc."""
     return [tool("hipcc")]
+
+
+@pytest.fixture
+def go(archway, tool, tmp_path_factory):
+    """Go's path. The tests of one process share a private Go cache."""
+    folder = tmp_path_factory.getbasetemp()
+    archway.env |= {"GOCACHE": folder / "go-cache", "GOPATH": folder / "go", "GOPROXY": "off"}
+    return tool("go")
+
+
+@pytest.fixture
+def offline_index(archway, tool, tmp_path_factory):
+    """Has pip and uv install from a folder that holds the build back ends, and returns it."""
+    wheels = tools.TOOLS_FOLDER / "wheels"
+    if not list(wheels.glob("scikit_build_core-*.whl")):
+        tool("the folder of build back ends")
+    archway.env |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": wheels}
+    archway.env |= {"UV_OFFLINE": "1", "UV_FIND_LINKS": wheels}
+    archway.env["UV_CACHE_DIR"] = tmp_path_factory.getbasetemp() / "uv-cache"
+    return wheels
