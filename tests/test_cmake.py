@@ -142,7 +142,7 @@ def test_stages_install_and_needed_targets(archway, tree, tmp_path):
     assert (
         output_of(tmp_path, program="bin/app") == "5" == output_of(tmp_path, program="uninstalled")
     )
-    assert dynamic_entries(tmp_path / PLATFORM / "cpu/uninstalled", "RUNPATH") == [
+    assert dynamic_entries(tmp_path / PLATFORM / "cpu/uninstalled", "RPATH") == [
         "$ORIGIN:$ORIGIN/lib"
     ]
 
