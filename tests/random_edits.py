@@ -12,6 +12,7 @@ an earlier text, and the two texts have the same unoptimised PTX.
 import argparse
 import os
 import random
+import re
 import shlex
 import shutil
 import sys
@@ -134,7 +135,16 @@ class Series:
         return self.device_code("O0.ptx")
 
     def device_code(self, name):
-        return device.device_code(self.folder / name)
+        images = device.device_code(self.folder / name)
+        if "-lineinfo" not in self.flags:
+            return images
+        # Debug strings hold the module id as numbers, and a cubin's offsets follow its length.
+        return {
+            image: device.sass(self.folder / name)
+            if image.startswith("sm_")
+            else re.sub(r"\.section\s+\.debug_str\s*\{.*?\}", "", text, flags=re.S)
+            for image, text in images.items()
+        }
 
     def verify(self):
         driver = self.archway.path.parent / "drivers/compare_outputs"
