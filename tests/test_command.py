@@ -326,8 +326,9 @@ def test_git_finds_a_copy_clean(archway, tree, tool, tmp_path, source):
             outputs: v
     """
     tree({"archway.yaml": manifest, "part/a": "a", "b": "b"})
-    for path in "archway.yaml", "part/a", "b":
-        os.utime(tmp_path / path, (1000, 1000))
+    (tmp_path / "link").symlink_to("b")
+    for path in "archway.yaml", "part/a", "b", "link":
+        os.utime(tmp_path / path, (1000, 1000), follow_symlinks=False)
     git = [tool("git"), "-c", "user.name=A", "-c", "user.email=a@example.org"]
     for words in "init", "add .", "commit -m first", "tag v1":
         archway.plain(*git, *words.split())

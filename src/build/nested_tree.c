@@ -146,8 +146,11 @@ static bool copy_entry(const NestedRun *run, TreeEntry entry, bool unchanged, bo
 {
     const char *copy = copy_of(run, entry.path);
     FileType present = first ? FILE_ABSENT : file_link_info(copy).type;
-    if (entry.type == FILE_LINK)
-        return put_link(run->arena, link_for(run, entry.path), copy, error);
+    if (entry.type == FILE_LINK) {
+        bool linked = put_link(run->arena, link_for(run, entry.path), copy, error);
+        file_set_modified(copy, file_link_info(entry.path).stamp.modified_ns);
+        return linked;
+    }
     if (present == entry.type && (unchanged || present == FILE_FOLDER))
         return true;
     if (present != FILE_ABSENT && !folder_remove_tree(copy, error))

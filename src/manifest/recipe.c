@@ -165,10 +165,10 @@ static void apply(Arena *arena, const Rule *rule, Recipe *recipe)
     if (list)
         VEC_PUSH(arena, list, word);
     else if (rule->field == FIELD_STAGES) {
-        if (!rule->joins_previous)
+        if (!rule->joins_previous || !recipe->stages.count)
             VEC_PUSH(arena, &recipe->stages, (Words){0});
         VEC_PUSH(arena, &recipe->stages.items[recipe->stages.count - 1], word);
-    } else if (rule->field == FIELD_OUTPUTS && rule->joins_previous)
+    } else if (rule->field == FIELD_OUTPUTS && rule->joins_previous && recipe->outputs.count)
         recipe->outputs.items[recipe->outputs.count - 1].name = word;
     else if (rule->field == FIELD_OUTPUTS)
         VEC_PUSH(arena, &recipe->outputs, (RecipeOutput){.pattern = word});

@@ -264,7 +264,7 @@ void file_set_modified(const char *path, int64_t time_ns)
 {
     const struct timespec times[] = {{.tv_nsec = UTIME_OMIT},
                                      {time_ns / 1000000000, time_ns % 1000000000}};
-    utimensat(AT_FDCWD, path, times, 0);
+    utimensat(AT_FDCWD, path, times, AT_SYMLINK_NOFOLLOW);
 }
 
 const char *file_link_target(Arena *arena, const char *path)

@@ -62,6 +62,7 @@ bool file_make_link(const char *target, const char *path, Error *error);
 // True also when there was no such file.
 bool file_remove(const char *path);
 void file_touch(const char *path);
+// Of a link itself.
 void file_set_modified(const char *path, int64_t time_ns);
 
 // A symbolic link's text, or NULL for anything else.
