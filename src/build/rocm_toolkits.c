@@ -1,5 +1,6 @@
 // Which toolchain builds each ROCm variant.
 #include "build/rocm.h"
+#include "build/toolkit_choice.h"
 #include "toolchain/probe.h"
 
 // The probes have an engine of their own, because a dry run needs their answers too.
@@ -14,49 +15,25 @@ static RocmToolkits find_all(Plan *plan, const Settings *settings, const char *j
     return toolkits;
 }
 
-// `rocm: any` takes the first that was found, and a version the newest that fits it.
-static RocmToolkit *choose(RocmToolkits toolkits, const Variant *variant)
+static RocmToolkit *choose(Arena *arena, RocmToolkits toolkits, const Variant *variant,
+                           const char **absence)
 {
-    RocmToolkit *best = NULL;
+    ToolkitCandidates candidates = {0};
     for (size_t i = 0; i < toolkits.count; i++) {
         RocmToolkit *toolkit = &toolkits.items[i];
-        if (toolkit->problem || !manifest_accepts_toolkit(variant, toolkit->support.version))
-            continue;
-        if (!best || (variant->toolkit.major >= 0 &&
-                      cuda_version_compare(toolkit->support.version, best->support.version) > 0))
-            best = toolkit;
+        VEC_PUSH(arena, &candidates,
+                 (ToolkitCandidate){toolkit, toolkit->compiler, toolkit->support.version,
+                                    toolkit->problem});
     }
-    return best;
-}
-
-static const char *explain_absence(Arena *arena, RocmToolkits toolkits, const Variant *variant)
-{
-    StrList versions = {0}, remarks = {0};
-    for (size_t i = 0; i < toolkits.count; i++) {
-        const RocmToolkit *toolkit = &toolkits.items[i];
-        CudaVersion version = toolkit->support.version;
-        if (toolkit->problem)
-            strlist_push(
-                arena, &remarks,
-                str_format(arena, "; %s can't be used: %s", toolkit->compiler, toolkit->problem));
-        else
-            strlist_push_unique(arena, &versions,
-                                str_format(arena, "%u.%u", version.major, version.minor));
-    }
-    const char *wanted =
-        variant->toolkit.major < 0 ? "" : str_concat(arena, " ", variant->toolkit.written.text);
-    const char *others =
-        versions.count ? str_format(arena, ", only %s", strlist_join(arena, versions, " and "))
-                       : "";
-    return str_format(arena, "no ROCm%s toolchain was found%s%s", wanted, others,
-                      strlist_join(arena, remarks, ""));
+    return toolkit_choose(arena, candidates, variant, "ROCm", "toolchain", absence);
 }
 
 static bool assign(Arena *arena, VariantPlan *variant, RocmToolkits toolkits, Error *error)
 {
-    RocmToolkit *toolkit = choose(toolkits, variant->variant);
+    const char *absence = NULL;
+    RocmToolkit *toolkit = choose(arena, toolkits, variant->variant, &absence);
     if (!toolkit)
-        return plan_skip_or_fail(variant, explain_absence(arena, toolkits, variant->variant),
+        return plan_skip_or_fail(variant, absence,
                                  "install one, or name its folder in ARCHWAY_TOOLCHAINS", error);
     variant->rocm = toolkit;
     if (variant->variant->amd_archs.native && !toolkit->support.native.count)

@@ -19,42 +19,17 @@ static void probe_all(Plan *plan, CudaToolkits toolkits, const char *host_compil
     engine_free(engine);
 }
 
-// `cuda: any` takes the first that was found, and a version the newest that fits it.
-static CudaToolkit *choose(CudaToolkits toolkits, const Variant *variant)
+static CudaToolkit *choose(Arena *arena, CudaToolkits toolkits, const Variant *variant,
+                           const char **absence)
 {
-    CudaToolkit *best = NULL;
+    ToolkitCandidates candidates = {0};
     for (size_t i = 0; i < toolkits.count; i++) {
         CudaToolkit *toolkit = &toolkits.items[i];
-        if (toolkit->problem || !manifest_accepts_toolkit(variant, toolkit->support.version))
-            continue;
-        if (!best || (variant->toolkit.major >= 0 &&
-                      cuda_version_compare(toolkit->support.version, best->support.version) > 0))
-            best = toolkit;
+        VEC_PUSH(
+            arena, &candidates,
+            (ToolkitCandidate){toolkit, toolkit->nvcc, toolkit->support.version, toolkit->problem});
     }
-    return best;
-}
-
-static const char *explain_absence(Arena *arena, CudaToolkits toolkits, const Variant *variant)
-{
-    StrList versions = {0}, remarks = {0};
-    for (size_t i = 0; i < toolkits.count; i++) {
-        const CudaToolkit *toolkit = &toolkits.items[i];
-        CudaVersion version = toolkit->support.version;
-        if (toolkit->problem)
-            strlist_push(
-                arena, &remarks,
-                str_format(arena, "; %s can't be used: %s", toolkit->nvcc, toolkit->problem));
-        else
-            strlist_push_unique(arena, &versions,
-                                str_format(arena, "%u.%u", version.major, version.minor));
-    }
-    const char *wanted =
-        variant->toolkit.major < 0 ? "" : str_concat(arena, " ", variant->toolkit.written.text);
-    const char *others =
-        versions.count ? str_format(arena, ", only %s", strlist_join(arena, versions, " and "))
-                       : "";
-    return str_format(arena, "no CUDA%s toolkit was found%s%s", wanted, others,
-                      strlist_join(arena, remarks, ""));
+    return toolkit_choose(arena, candidates, variant, "CUDA", "toolkit", absence);
 }
 
 static const char *target_of(const VariantPlan *variant)
@@ -86,9 +61,10 @@ static CudaToolkits for_platform(Arena *arena, CudaToolkits toolkits, const Vari
 static bool assign(Plan *plan, VariantPlan *variant, CudaToolkits toolkits, Error *error)
 {
     Arena *arena = plan->arena;
-    CudaToolkit *toolkit = choose(toolkits, variant->variant);
+    const char *absence = NULL;
+    CudaToolkit *toolkit = choose(arena, toolkits, variant->variant, &absence);
     if (!toolkit)
-        return plan_skip_or_fail(variant, explain_absence(arena, toolkits, variant->variant),
+        return plan_skip_or_fail(variant, absence,
                                  "install one, or name its folder in ARCHWAY_TOOLCHAINS", error);
     variant->toolkit = toolkit;
     if (arch_list_wants_native(&variant->variant->archs) && !toolkit->support.native.count)
