@@ -96,6 +96,31 @@ def test_a_build_is_packed(archway, tree, tmp_path):
         assert {"bin/app", "linux-amd64/variants.json"} <= set(tar.getnames())
 
 
+def test_a_built_overlay_runs_from_archives_and_from_payloads(archway, binaries, tree, tmp_path):
+    shutil.copy(binaries[1], tmp_path)
+    manifest = f"""
+        name: demo
+        variants: {{gpu: {{overlay: extra}}}}
+        targets:
+          app: {{kind: program, sources: [a.c], link: [{tmp_path}/libvendor.so.1]}}
+    """
+    tree({"archway.yaml": manifest, "a.c": "int answer(void); int main() { return answer(); }"})
+    archway("build")
+    archives = archway("package", "--compression=gzip").stdout.split()
+    payloads = tmp_path / archway("package", "--format=payload").stdout.strip()
+    assert len(archives) == 2
+    (tmp_path / "from-tar").mkdir()
+    for path in archives:
+        archway.plain("tar", "-xf", path, "-C", "from-tar")
+    payloads.rename(tmp_path / "from-gzip")
+    archway.plain("gunzip", *(tmp_path / "from-gzip").rglob("*.gz"))
+    (tmp_path / "from-gzip/gpu/app").chmod(0o755)
+    shutil.rmtree(tmp_path / "dist")
+    (tmp_path / "libvendor.so.1").unlink()
+    for folder in "from-tar", "from-gzip":
+        archway.plain(tmp_path / folder / "gpu/app", status=42)
+
+
 def test_odd_names_links_and_modes_survive(archway, tree, tmp_path):
     long = "d" * 90 + "/" + "é" * 70
     tree({long: "long", 'a b,\\"c\nd': "odd", "libx.so.2.1": "x", "run": "#!/bin/sh\n"}, "files")

@@ -10,6 +10,7 @@ import zipfile
 
 import pytest
 
+from support import REPOSITORY
 from support.packages import (
     PYTHON_TAG,
     check_wheel,
@@ -67,9 +68,9 @@ def names_in(wheel):
         return [name for name in archive.namelist() if ".dist-info" not in name]
 
 
-def wheel_linked_to(folder, *libraries, flags=(), **options):
+def wheel_linked_to(folder, *libraries, **options):
     run_path = [f"-Wl,-rpath,{path.parent}" for path in libraries]
-    core = extension(folder / "_core.so", "-Wl,--no-as-needed", *libraries, *run_path, *flags)
+    core = extension(folder / "_core.so", *libraries, *run_path)
     return make_wheel(folder, {"demo/_core.so": core}, **options)
 
 
@@ -220,7 +221,8 @@ def test_the_driver_and_excluded_libraries_stay_out(pack, refuse, tmp_path):
     gone = library(tmp_path / "gone", "libgone.so.1", "int gone;")
     wheel = wheel_linked_to(tmp_path, driver, gone)
     gone.unlink()
-    assert "_core.so needs libgone.so.1" in refuse(wheel)
+    message = refuse(wheel)
+    assert "_core.so needs libgone.so.1" in message and "--exclude" in message
     packed = pack(wheel, "--exclude=libgone*")
     assert names_in(packed) == ["demo/_core.so"]
     with zipfile.ZipFile(packed) as archive:
@@ -273,6 +275,15 @@ def test_each_variant_of_dist_gets_its_label(archway, tmp_path):
     paths = archway("package", "--format=wheel").stdout.split()
     versions = [check_wheel(tmp_path / path)["Version"] for path in paths]
     assert versions == ["1.0", "1.0+cu130", "1.0+cu129.old.a", "1.0+cu129.old.b", "1.0+rocm6.3"]
+
+
+def test_a_wheel_in_dist_gets_its_variants_libraries(pack, answer_of, tmp_path):
+    folder = tmp_path / "dist/linux-amd64"
+    shared = library(folder / "cpu/lib", "libkernels.so", ANSWER)
+    wheel = make_wheel(folder / "cpu", {"demo/_core.so": extension(tmp_path / "_core.so", shared)})
+    variant = dict(name="cpu", backend="cpu", files=["cpu/lib/libkernels.so", f"cpu/{wheel.name}"])
+    (folder / "variants.json").write_text(json.dumps(dict(version=1, variants=[variant])))
+    assert answer_of(pack()) == 42
 
 
 def test_a_cuda_wheel(archway, pack, refuse, answer_of, nvcc, device_code, tree, tmp_path):
@@ -360,3 +371,12 @@ def test_a_wheel_over_4_gb(archway, pack, tool, tmp_path):
         )
     finally:
         shutil.rmtree(tmp_path)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", ["payload", "wheel"])
+def test_the_benchmark_runs_at_a_small_size(archway, nvcc, tool, tmp_path, name):
+    tool("auditwheel")
+    options = ["--slice=4", "--runs=1", f"--archway={archway.path}", f"--tool=nvcc={nvcc}"]
+    archway.plain(sys.executable, REPOSITORY / f"bench/package_{name}.py", *options, "--json=r")
+    assert all(check["passed"] for check in json.loads((tmp_path / "r").read_text())["checks"])

@@ -2,6 +2,7 @@
 
 #include "build/bundling.h"
 #include "build/compile_commands.h"
+#include "build/payloads.h"
 #include "build/publish.h"
 #include "build/schedule.h"
 #include "build/work_folder.h"
@@ -10,11 +11,13 @@
 static bool finish_plan(const BuildOptions *options, Plan *plan, const char *journal, Error *error)
 {
     plan->settings = options->settings;
+    plan->dry_run = options->dry_run;
     if (!plan_platforms(plan, journal, error) ||
         !plan_toolkits(plan, options->settings, journal, error) ||
         !plan_cuda_hosts(plan, journal, error) || !plan_targets(plan, error) ||
         !bundling_check_plan(plan, error) || !publish_read_indexes(plan, error))
         return false;
+    payloads_skip_empty_platforms(plan);
     for (size_t i = 0; i < plan->variants.count; i++)
         if (plan->variants.items[i].state == VARIANT_SKIPPED)
             options->on_skipped(options->context, &plan->variants.items[i]);

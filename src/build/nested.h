@@ -28,6 +28,7 @@ struct Action {
     StrList environment; // added to the target's
     const char *folder;  // NULL: the sources
     bool optional;       // neither its output nor its failure matters
+    bool quiet;          // its output matters only if it fails
     ActionCheck *before; // false leaves the command out; or NULL
     ActionHook *after;   // once it has succeeded; or NULL
     void *context;
@@ -59,6 +60,8 @@ typedef struct Nested {
     bool makes_headers;
     ActionHook *find_reads; // adds to the run's `reads` at the end; or NULL
     const char *depfile;
+    StrList external;
+    struct Payloads *payloads; // or NULL
 
     size_t levels[LEVEL_COUNT]; // how its compiles were served, once it has run
 } Nested;

@@ -5,6 +5,7 @@
 #include "budget/pools.h"
 #include "budget/scope.h"
 #include "build/nested.h"
+#include "build/payloads.h"
 #include "build/work_folder.h"
 #include "format/quoting.h"
 #include "os/env.h"
@@ -27,6 +28,8 @@ static void prepare(Step *step)
     }
     nested_key_configuration(run);
     nested_key_files(run);
+    if (!payloads_add_key(run, &error))
+        step_fail(step, "%s", error.message);
     if (nested->always_runs)
         key_free(&step->key);
 }
@@ -125,7 +128,7 @@ static void take_result(Step *step)
 {
     NestedRun *run = step->context;
     const Action *action = &run->nested->actions.items[run->next - 1];
-    if (!action->optional)
+    if (!action->optional && !(action->quiet && step_succeeded(run->part)))
         add_output(run, &run->part->result);
     if (!step_succeeded(run->part) && !action->optional)
         step_fail(step, "%s: this command failed with status %d:\n  %s", step->identity.unit,

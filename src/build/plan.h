@@ -80,6 +80,7 @@ typedef struct Plan {
     Manifest manifest;
     const char *root; // the project's folder, absolute
     Roots roots;
+    bool dry_run;
     VEC(VariantPlan) variants;
     VEC(DistIndex) published; // what dist/ held before, for each platform
 

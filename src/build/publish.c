@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "build/bundling.h"
+#include "build/externals.h"
 #include "build/nested.h"
 
 typedef struct Publishing {
@@ -153,6 +154,8 @@ DistVariant publish_describe(Arena *arena, const VariantPlan *variant)
         entry.min_driver = shipment->min_driver;
         entry.blas_targets = shipment->blas_targets;
     }
+    entry.is_common = declared->is_common;
+    entry.external = externals_describe(arena, variant);
     return entry;
 }
 

@@ -12,7 +12,8 @@ typedef struct Schedule {
     Tally *tally;
     Engine *engine;
     StrList base_folders;
-    Map commands; // in a dry run: from a step's address to its StrList
+    Map published; // from a platform to the Steps that publish its variants
+    Map commands;  // in a dry run: from a step's address to its StrList
 } Schedule;
 
 static void count_step(Schedule *schedule, VariantPlan *variant)
@@ -62,12 +63,25 @@ static Step *add_link(Schedule *schedule, VariantPlan *variant, const TargetPlan
     return step;
 }
 
+// So far. A platform's common variant comes after all the others.
+static Steps *published_on(Schedule *schedule, const VariantPlan *variant)
+{
+    Arena *arena = schedule->plan->arena;
+    const char *platform = variant->variant->platform;
+    if (!map_get(&schedule->published, platform))
+        map_put(arena, &schedule->published, platform, ARENA_NEW(arena, Steps));
+    return map_get(&schedule->published, platform);
+}
+
 static Step *add_nested(Schedule *schedule, VariantPlan *variant, Nested *nested,
                         Step *const *built)
 {
     Step *step = nested_add(schedule->engine, nested);
     for (size_t i = 0; i < nested->needs.count; i++)
         step_needs(step, built[nested->needs.items[i]]);
+    Steps *published = published_on(schedule, variant);
+    for (size_t i = 0; nested->payloads && i < published->count; i++)
+        step_needs(step, published->items[i]);
     count_step(schedule, variant);
     return step;
 }
@@ -110,6 +124,8 @@ static void add_variant(Schedule *schedule, VariantPlan *variant)
     count_step(schedule, variant);
     for (size_t i = 0; i < count; i++)
         step_needs(publish, built[i]);
+    Steps *published = published_on(schedule, variant);
+    VEC_PUSH(schedule->plan->arena, published, publish);
 }
 
 static void note_in_variant(Plan *plan, const Step *step)

@@ -1,6 +1,6 @@
 // `kind: command`
 #include "base/path.h"
-#include "build/nested.h"
+#include "build/payloads.h"
 #include "format/depfile.h"
 #include "os/env.h"
 
@@ -80,7 +80,7 @@ bool target_plan_command(const TargetContext *context, Error *error)
     Nested *nested = nested_plan(context, false, error);
     Action action = {.kind = "run", .before = get_ready};
     if (!nested || !nested_expand_all(nested, recipe->run, &action.arguments, error) ||
-        !find_program(nested, action.arguments, error))
+        !find_program(nested, action.arguments, error) || !payloads_plan(nested, error))
         return false;
     VEC_PUSH(context->arena, &nested->actions, action);
 

@@ -401,6 +401,7 @@ bool target_plan_wheel(const TargetContext *context, Error *error)
         !nested_expand_all(nested, recipe->build_requires, &wheels->requires, error) ||
         !nested_expand_all(nested, recipe->indexes, &wheels->indexes, error) ||
         !nested_expand_all(nested, recipe->config_settings, &wheels->settings, error) ||
+        !nested_expand_all(nested, recipe->external, &nested->external, error) ||
         !check_spellings(wheels, error))
         return false;
     assignments_keep_last(&wheels->settings);

@@ -86,6 +86,18 @@ static bool read_variants(Arena *arena, const json_t *array, DistIndex *index)
     return json_is_array(array);
 }
 
+static bool read_common(Arena *arena, json_t *object, DistIndex *index)
+{
+    if (!object)
+        return true;
+    json_t *array = json_pack("[O]", object);
+    bool read = read_variants(arena, array, index);
+    json_decref(array);
+    if (read)
+        index->variants.items[index->variants.count - 1].is_common = true;
+    return read;
+}
+
 static bool decode(Arena *arena, const char *path, const json_t *root, DistIndex *index,
                    Error *error)
 {
@@ -96,7 +108,8 @@ static bool decode(Arena *arena, const char *path, const json_t *root, DistIndex
     }
     index->project = read_text(arena, root, "project");
     index->project_version = read_text(arena, root, "project_version");
-    if (version < 1 || !read_variants(arena, json_object_get(root, "variants"), index)) {
+    if (version < 1 || !read_variants(arena, json_object_get(root, "variants"), index) ||
+        !read_common(arena, json_object_get(root, "common"), index)) {
         error_set(error, "%s is damaged, or isn't Archway's", path);
         return error_hint(error, "delete it, and the next build writes a new one");
     }
@@ -171,9 +184,13 @@ bool dist_index_write(Arena *arena, const char *dist, const DistIndex *index, Er
     json_object_set_new(root, "project_version", json_string(index->project_version));
     json_object_set_new(root, "platform", json_string(index->platform));
     json_t *variants = json_array();
-    for (size_t i = 0; i < index->variants.count; i++)
-        json_array_append_new(variants,
-                              encode_variant(arena, index->platform, &index->variants.items[i]));
+    for (size_t i = 0; i < index->variants.count; i++) {
+        json_t *entry = encode_variant(arena, index->platform, &index->variants.items[i]);
+        if (index->variants.items[i].is_common)
+            json_object_set_new(root, "common", entry);
+        else
+            json_array_append_new(variants, entry);
+    }
     json_object_set_new(root, "variants", variants);
 
     const char *path = dist_index_path(arena, dist, index->platform);

@@ -27,6 +27,7 @@ typedef struct DistVariant {
 
     StrList vendor_files; // likewise: the libraries that it loads, and their data
     const char *overlay;  // "rocm", or NULL; see dist_file_overlay
+    bool is_common;       // no variant to choose: the `per: platform` files, listed as "common"
     StrList external;     // the Python packages whose libraries stay out of its wheels
 
     // What its own files turned out to hold.

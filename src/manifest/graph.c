@@ -1,5 +1,6 @@
 #include "manifest/graph.h"
 
+#include "manifest/per_platform.h"
 #include "manifest/promises.h"
 #include "manifest/recipe.h"
 #include "manifest/values.h"
@@ -19,8 +20,10 @@ static bool check_names(Loader *loader, TargetEntries entries, const Map *names,
         manifest_error(loader->error, word.at, "%s is a target of this project", word.text);
         return error_hint(loader->error, "list it in \"needs:\", which builds it and links it");
     }
-    if (rule->field != FIELD_NEEDS || named)
+    if (rule->field != FIELD_NEEDS)
         return true;
+    if (named)
+        return per_platform_check_need(loader, entry, named, word.at);
     const char **choices = ARENA_ARRAY(loader->arena, const char *, entries.count + 1);
     for (size_t i = 0; i < entries.count; i++)
         choices[i] = entries.items[i].name.text;

@@ -38,6 +38,7 @@ static const Key keys[] = {
     {"targets", FIELD_STRUCTURE, OWNER_PROJECT, PLACE_TOP, at_top},
     {"kind", FIELD_STRUCTURE, ANY_TARGET, PLACE_TOP, "directly in a target"},
     {"only", FIELD_STRUCTURE, ANY_TARGET, PLACE_TOP, "directly in a target"},
+    {"per", FIELD_STRUCTURE, ANY_TARGET, PLACE_TOP, "directly in a target"},
     {"platform", FIELD_STRUCTURE, OWNER_VARIANT, PLACE_TOP, "directly in a variant"},
     {"jetpack", FIELD_STRUCTURE, OWNER_VARIANT, PLACE_TOP, "directly in a variant"},
     {"sysroot", FIELD_STRUCTURE, OWNER_VARIANT, PLACE_TOP, "directly in a variant"},
@@ -77,6 +78,9 @@ static const Key keys[] = {
     {"index", FIELD_INDEX, OWNER_WHEEL, WHOLE, in_wheel},
     {"isolation", FIELD_ISOLATION, OWNER_WHEEL, WHOLE, in_wheel},
     {"config_settings", FIELD_CONFIG_SETTINGS, OWNER_WHEEL, WHOLE, in_wheel},
+    {"external", FIELD_EXTERNAL, OWNER_WHEEL, WHOLE, in_wheel},
+    {"payloads", FIELD_PAYLOADS, OWNER_COMMAND, WHOLE, in_command},
+    {"payload_vendor", FIELD_PAYLOAD_VENDOR, OWNER_COMMAND, WHOLE, in_command},
     {"private", FIELD_PRIVATE, ANY_TARGET, WHOLE, in_target},
     {"c", FIELD_LANGUAGE, ANY_OWNER, WHOLE, further_out},
     {"cxx", FIELD_LANGUAGE, ANY_OWNER, WHOLE, further_out},
@@ -88,9 +92,6 @@ static const Key keys[] = {
     {"glibc", FIELD_GLIBC, ANY_OWNER, WHOLE, further_out},
     {"when", FIELD_WHEN, ANY_OWNER, ANY_PLACE, further_out},
 };
-
-// Names that are settled, for work that Archway doesn't do yet.
-static const char *const later_keys[] = {"external", NULL};
 
 // What other build tools call things, and what to write here.
 static const char *const other_names[][2] = {
@@ -178,10 +179,6 @@ bool key_field(Arena *arena, const Node *map, size_t index, Owner owner, Place p
         bool too_deep = (misplaced->owners & owner) && misplaced->places == WHOLE;
         manifest_error(error, key->at, "\"%s\" can't be set here", key->text);
         return error_hint(error, "it belongs %s", too_deep ? further_out : misplaced->home);
-    }
-    if (str_among(key->text, later_keys)) {
-        manifest_error(error, key->at, "\"%s\" is not supported yet", key->text);
-        return error_hint(error, "remove it");
     }
     return refuse_unknown(arena, map, index, owner, place, error);
 }

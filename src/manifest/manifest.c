@@ -4,6 +4,7 @@
 #include "manifest/graph.h"
 #include "manifest/output.h"
 #include "manifest/override.h"
+#include "manifest/per_platform.h"
 #include "manifest/values.h"
 #include "manifest/variables.h"
 #include "manifest/variant.h"
@@ -152,7 +153,10 @@ static bool read_project(Loader *loader, const Node *root)
     variables_declare(loader, root);
     if (!check_root(loader, root) || !read_label(root, "name", &manifest->name, loader->error) ||
         !read_label(root, "version", &manifest->version, loader->error) ||
-        !declare_variants(loader, variants) || !rules_read(loader, root, OWNER_PROJECT, &project))
+        !declare_variants(loader, variants))
+        return false;
+    variants = per_platform_declare(loader, root, variants);
+    if (!variants || !rules_read(loader, root, OWNER_PROJECT, &project))
         return false;
 
     Rules *common = ARENA_ARRAY(loader->arena, Rules, manifest->variants.count);

@@ -81,12 +81,14 @@ typedef struct Recipe {
     bool own_archs; // the project may compile for other architectures than the variant's
 
     Words run;
-    Word depfile; // or no text
+    Word depfile;  // or no text
+    Word payloads; // a folder, or no text
+    bool payload_vendor;
 
     Words options; // NAME=VALUE
     VEC(Words) stages;
 
-    Words pythons, build_requires, indexes, config_settings;
+    Words pythons, build_requires, indexes, config_settings, external;
     bool isolation, uv;
 } Recipe;
 
@@ -132,6 +134,7 @@ typedef struct Variant {
     Backend backend;
     const char *platform;    // "linux-amd64"
     const char *folder;      // under dist/: "linux-amd64/cpu"
+    bool is_common;          // it only holds the platform's `per: platform` targets
     const char *skip_reason; // why this host can't build it whatever is installed, or NULL
     unsigned jetpack;        // its JetPack release, or 0
     Word sysroot;            // the text is NULL when there is none

@@ -44,6 +44,7 @@ static bool read_words(Loader *loader, const Node *node, const char *key, Field 
     case FIELD_STAGES:
         return value_words(arena, node, key, SPLIT_NAMES, words, error);
     case FIELD_BUILD_REQUIRES:
+    case FIELD_EXTERNAL:
     case FIELD_INDEX:
     case FIELD_INPUTS:
     case FIELD_OUTPUTS:
@@ -86,6 +87,7 @@ static bool tidy(Loader *loader, const char *key, Rule *rule)
     case FIELD_COPY:
     case FIELD_OWN_ARCHS:
     case FIELD_ISOLATION:
+    case FIELD_PAYLOAD_VENDOR:
         return word_tidy_switch(loader->arena, key, &rule->value, error);
     case FIELD_INSTALLER:
         if (str_among(rule->value.text, installers))
@@ -149,10 +151,11 @@ bool recipe_read(Loader *loader, const Node *node, const char *key, Rule model, 
 static Words *list_for(Recipe *recipe, Field field)
 {
     Words *const lists[FIELD_COUNT] = {
-        [FIELD_ENV] = &recipe->environment, [FIELD_RUN] = &recipe->run,
-        [FIELD_INPUTS] = &recipe->inputs,   [FIELD_OPTIONS] = &recipe->options,
-        [FIELD_PYTHON] = &recipe->pythons,  [FIELD_BUILD_REQUIRES] = &recipe->build_requires,
-        [FIELD_INDEX] = &recipe->indexes,   [FIELD_CONFIG_SETTINGS] = &recipe->config_settings,
+        [FIELD_ENV] = &recipe->environment,   [FIELD_RUN] = &recipe->run,
+        [FIELD_INPUTS] = &recipe->inputs,     [FIELD_OPTIONS] = &recipe->options,
+        [FIELD_PYTHON] = &recipe->pythons,    [FIELD_BUILD_REQUIRES] = &recipe->build_requires,
+        [FIELD_INDEX] = &recipe->indexes,     [FIELD_CONFIG_SETTINGS] = &recipe->config_settings,
+        [FIELD_EXTERNAL] = &recipe->external,
     };
     return lists[field];
 }
@@ -176,6 +179,10 @@ static void apply(Arena *arena, const Rule *rule, Recipe *recipe)
         recipe->source = word;
     else if (rule->field == FIELD_DEPFILE)
         recipe->depfile = word;
+    else if (rule->field == FIELD_PAYLOADS)
+        recipe->payloads = word;
+    else if (rule->field == FIELD_PAYLOAD_VENDOR)
+        recipe->payload_vendor = on;
     else if (rule->field == FIELD_COPY)
         recipe->copy = on;
     else if (rule->field == FIELD_OWN_ARCHS)
@@ -198,8 +205,10 @@ static bool require(Loader *loader, const Variant *variant, const Target *target
 bool recipe_merge(Loader *loader, const Variant *variant, Rules own, Target *target)
 {
     Recipe *recipe = ARENA_NEW(loader->arena, Recipe);
-    *recipe = (Recipe){
-        .source = {".", target->at}, .copy = target->kind != TARGET_COMMAND, .isolation = true};
+    *recipe = (Recipe){.source = {".", target->at},
+                       .copy = target->kind != TARGET_COMMAND,
+                       .isolation = true,
+                       .payload_vendor = true};
     target->recipe = recipe;
     for (size_t i = 0; i < own.count; i++) {
         if (!recipe_takes(own.items[i].field))

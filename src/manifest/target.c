@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "manifest/output.h"
+#include "manifest/per_platform.h"
 #include "manifest/recipe.h"
 #include "manifest/selector.h"
 #include "manifest/values.h"
@@ -71,11 +72,13 @@ bool target_read(Loader *loader, const Node *key, const Node *map, TargetEntry *
     return word_check_name(entry->name, "target", loader->error) &&
            value_is_map(map, key->text, loader->error) && read_kind(loader, map, entry) &&
            rules_read(loader, map, owner_of(entry->kind), &entry->rules) &&
-           read_only(loader, map, entry);
+           read_only(loader, map, entry) && per_platform_read(loader, map, entry);
 }
 
 bool target_exists_in(const TargetEntry *entry, const Variant *variant)
 {
+    if (entry->per_platform != variant->is_common)
+        return false;
     for (size_t i = 0; i < entry->only.count; i++)
         if (manifest_selects(entry->only.items[i].text, variant))
             return true;

@@ -7,6 +7,7 @@
 typedef struct TargetEntry {
     Word name;
     TargetKind kind;
+    bool per_platform;
     Words only;
     Rules rules;
 } TargetEntry;

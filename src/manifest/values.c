@@ -7,7 +7,7 @@
 
 enum {
     MOST_WORDS = 1 << 18,
-    MOST_CHOICES_SHOWN = 24
+    MOST_CHOICES_SHOWN = 40
 };
 
 static const char spaces[] = " \t\n";

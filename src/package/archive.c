@@ -43,7 +43,7 @@ static bool add_item(const TarWriter *tar, const char *name, const Item *item, E
     return true;
 }
 
-bool archive_write_tar(PackageRun *run, const Tree *tree, const char *prefix, const char *path,
+bool archive_write_tar(PackageRun *run, const ItemTree *tree, const char *prefix, const char *path,
                        Digest *unpacked, Error *error)
 {
     FileStream *file = packing_file_stream(run, path, run->options->codec);
@@ -77,7 +77,7 @@ static bool add_to_zip(PackageRun *run, ZipWriter *zip, const Item *item, Error 
     return fed;
 }
 
-static bool write_zip(PackageRun *run, const Tree *tree, const char *path, Error *error)
+static bool write_zip(PackageRun *run, const ItemTree *tree, const char *path, Error *error)
 {
     Writer file = writer_open(path);
     ZipWriter zip = {.arena = run->arena,
@@ -92,7 +92,8 @@ static bool write_zip(PackageRun *run, const Tree *tree, const char *path, Error
     return writer_close(&file, added ? error : NULL) && added;
 }
 
-static bool write_archive(PackageRun *run, const Release *release, const Tree *tree, Error *error)
+static bool write_archive(PackageRun *run, const Release *release, const ItemTree *tree,
+                          Error *error)
 {
     bool is_zip = release->platform && str_starts(release->platform, "windows");
     Codec codec = run->options->codec;

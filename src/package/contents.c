@@ -10,7 +10,7 @@ typedef struct Walk {
     Arena *arena;
     const char *bounds; // no link may lead out of this folder; free of links
     FileStamp output;   // the output folder, which may lie among the files
-    Tree *tree;
+    ItemTree *tree;
     Error *error;
 } Walk;
 
@@ -81,7 +81,7 @@ static bool add_path(const Walk *walk, const char *name, const char *path)
     return info.type != FILE_FOLDER || add_entries(walk, name, path);
 }
 
-static Walk start_tree(PackageRun *run, Release *release, Tree tree, Error *error)
+static Walk start_tree(PackageRun *run, Release *release, ItemTree tree, Error *error)
 {
     VEC_PUSH(run->arena, &release->trees, tree);
     return (Walk){run->arena, file_real_path(run->arena, release->dist),
@@ -89,7 +89,8 @@ static Walk start_tree(PackageRun *run, Release *release, Tree tree, Error *erro
                   &release->trees.items[release->trees.count - 1], error};
 }
 
-static bool add_tree(PackageRun *run, Release *release, Tree tree, const char *prefix, Error *error)
+static bool add_tree(PackageRun *run, Release *release, ItemTree tree, const char *prefix,
+                     Error *error)
 {
     Walk walk = start_tree(run, release, tree, error);
     if (is_same_file(file_info(tree.folder).stamp, walk.output))
@@ -132,7 +133,7 @@ static bool add_trees(PackageRun *run, Release *release, Error *error)
         return false;
     // With such files the package starts one folder higher, so that their run paths still hold.
     const char *prefix = outsiders.count ? release->platform : "";
-    Tree main = {.folder = path_join(arena, release->dist, release->platform)};
+    ItemTree main = {.folder = path_join(arena, release->dist, release->platform)};
     if (!add_tree(run, release, main, prefix, error))
         return false;
     Walk walk = {arena, file_real_path(arena, release->dist), {0}, release->trees.items, error};
@@ -144,8 +145,8 @@ static bool add_trees(PackageRun *run, Release *release, Error *error)
     FolderEntries entries;
     bool added = folder_list(arena, release->dist, &entries, error);
     for (size_t i = 0; added && i < entries.count; i++) {
-        Tree tree = {.folder = path_join(arena, release->dist, entries.items[i].name),
-                     .overlay = overlay_of(release, entries.items[i].name)};
+        ItemTree tree = {.folder = path_join(arena, release->dist, entries.items[i].name),
+                         .overlay = overlay_of(release, entries.items[i].name)};
         if (tree.overlay && entries.items[i].type == FILE_FOLDER)
             added = add_tree(run, release, tree, prefix, error);
     }
@@ -207,5 +208,5 @@ bool contents_read(PackageRun *run, Releases *releases, Error *error)
     }
     const char *real = file_real_path(run->arena, folder);
     VEC_PUSH(run->arena, releases, name_release(run->arena, folder, path_name(real), NULL));
-    return add_tree(run, &releases->items[0], (Tree){.folder = folder}, "", error);
+    return add_tree(run, &releases->items[0], (ItemTree){.folder = folder}, "", error);
 }

@@ -15,11 +15,11 @@ typedef struct Item {
 } Item;
 
 // One archive's worth. Each folder comes before its entries, which are sorted by name.
-typedef struct Tree {
+typedef struct ItemTree {
     const char *folder;
     const char *overlay; // or NULL
     VEC(Item) items;
-} Tree;
+} ItemTree;
 
 // All of one platform.
 typedef struct Release {
@@ -28,7 +28,7 @@ typedef struct Release {
     const char *dist;
     const char *platform; // NULL for a folder with no index
     DistIndex index;
-    VEC(Tree) trees; // the main one, then the overlays, which unpack over it
+    VEC(ItemTree) trees; // the main one, then the overlays, which unpack over it
 } Release;
 
 typedef VEC(Release) Releases;

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "os/folder.h"
 #include "os/process.h"
+#include "package/sites.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -31,11 +32,6 @@ static const NvidiaPackage NVIDIA[] = {
     {"libcudnn{,_*}.so.*", "cudnn", 0, true},
     {"libnccl.so.*", "nccl", 0, true},
 };
-
-static bool has_version(const char *requirement)
-{
-    return strpbrk(requirement, "<>=~@") != NULL;
-}
 
 static void add_python_sites(Externals *externals)
 {
@@ -70,20 +66,6 @@ static void add_run_path_sites(Externals *externals, const BinaryFacts *facts)
     }
 }
 
-static const char *info_folder_in(Arena *arena, const char *site, const char *package)
-{
-    FolderEntries entries = {0};
-    folder_list(arena, site, &entries, NULL);
-    for (size_t i = 0; i < entries.count; i++) {
-        const char *name = entries.items[i].name;
-        if (str_ends(name, ".dist-info") && strchr(name, '-') < strrchr(name, '.') &&
-            str_equal(wheel_normalise(arena, str_slice(arena, name, strcspn(name, "-")), '-'),
-                      package))
-            return path_join(arena, site, name);
-    }
-    return NULL;
-}
-
 // The package's dist-info folder, or NULL.
 static const char *find_installed(Externals *externals, const char *package)
 {
@@ -92,8 +74,7 @@ static const char *find_installed(Externals *externals, const char *package)
             add_python_sites(externals);
         if (i == externals->sites.count)
             return NULL;
-        const char *info =
-            info_folder_in(externals->wheel->arena, externals->sites.items[i], package);
+        const char *info = site_find(externals->wheel->arena, externals->sites.items[i], package);
         if (info)
             return info;
     }
@@ -145,6 +126,13 @@ bool external_start(Externals *externals, Wheel *wheel, Error *error)
     const WheelOptions *options = &wheel->run->options->wheel;
     *externals = (Externals){.wheel = wheel};
     strlist_extend(arena, &externals->sites, options->sites);
+    FolderEntries targets = {0};
+    if (wheel->work)
+        folder_list(arena, wheel->work, &targets, NULL);
+    for (size_t i = 0; i < targets.count; i++)
+        strlist_extend(
+            arena, &externals->sites,
+            sites_of_target(arena, path_join(arena, wheel->work, targets.items[i].name)));
     for (size_t i = 0; i < wheel->files.count; i++)
         add_run_path_sites(externals, &wheel->files.items[i].facts);
 
@@ -214,7 +202,7 @@ static bool describe_nvidia(const Wheel *wheel, const Supply *supply, const char
     *requirement =
         str_format(arena, "nvidia-%s%s==%u.*", nvidia->name,
                    apart ? str_format(arena, "-cu%u", major) : "", number_after(library, ".so."));
-    if (has_version(supply->package) && str_starts(supply->package, "nvidia-"))
+    if (requirement_has_version(supply->package) && str_starts(supply->package, "nvidia-"))
         *requirement = supply->package;
     return true;
 }
@@ -237,7 +225,7 @@ static bool pin(Externals *externals, const Supply *supply, const char *library,
 {
     Arena *arena = externals->wheel->arena;
     const char *package = wheel_requirement_name(arena, supply->package);
-    *requirement = has_version(supply->package) ? supply->package : NULL;
+    *requirement = requirement_has_version(supply->package) ? supply->package : NULL;
     if (*requirement || requires_version_of(externals->wheel, package))
         return true;
     const char *info = find_installed(externals, package);
@@ -249,9 +237,7 @@ static bool pin(Externals *externals, const Supply *supply, const char *library,
                           "name that Python with --python",
                           package);
     }
-    // Without its local part, a pin matches that release from any index.
-    const char *version = strchr(path_without_extension(arena, path_name(info)), '-') + 1;
-    *requirement = str_format(arena, "%s==%.*s", package, (int)strcspn(version, "+"), version);
+    *requirement = site_pin(arena, package, info);
     return true;
 }
 

@@ -65,7 +65,7 @@ static json_t *member(json_t *object, const char *key, json_t *empty)
     return json_object_get(object, key);
 }
 
-static bool add_layer(const Image *image, const Tree *tree, ImageParts *parts)
+static bool add_layer(const Image *image, const ItemTree *tree, ImageParts *parts)
 {
     for (size_t i = 0; i < tree->items.count; i++)
         if (str_starts(path_name(tree->items.items[i].name), ".wh."))

@@ -3,9 +3,6 @@
 #include "base/map.h"
 #include "base/path.h"
 #include "format/json_text.h"
-#include "os/folder.h"
-
-#include <stdlib.h>
 
 typedef struct Payload {
     const char *name; // without ".gz"
@@ -64,7 +61,7 @@ static bool list_payloads(PackageRun *run, const Release *release, Payloads *pay
     for (size_t i = 0; i < release->index.variants.count; i++)
         if (!add_variant(run, release, &release->index.variants.items[i], payloads, error))
             return false;
-    const Tree *tree = &release->trees.items[0];
+    const ItemTree *tree = &release->trees.items[0];
     for (size_t i = 0; !release->platform && i < tree->items.count; i++) {
         const Item *item = &tree->items.items[i];
         if (item->type != FILE_FOLDER)
@@ -111,25 +108,20 @@ static bool write_index(Arena *arena, const Release *release, const Payloads *pa
     return written;
 }
 
-// They stay plain, so that a variant can be chosen before anything is unpacked.
-static bool copy_variant_indexes(Arena *arena, const Release *release, const char *folder,
-                                 Error *error)
+DistIndex payload_variants(Arena *arena, const DistIndex *index)
 {
-    const char *stem = path_without_extension(arena, DIST_INDEX_NAME);
-    const Tree *tree = &release->trees.items[0];
-    for (size_t i = 0; release->platform && i < tree->items.count; i++) {
-        const Item *item = &tree->items.items[i];
-        if (item->type == FILE_REGULAR &&
-            str_equal(path_without_extension(arena, item->path),
-                      path_join(arena, tree->folder, stem)) &&
-            !file_copy(item->path, path_join(arena, folder, path_name(item->name)), error))
-            return false;
-    }
-    return true;
+    DistIndex own = {.platform = index->platform,
+                     .project = index->project,
+                     .project_version = index->project_version};
+    for (size_t i = 0; i < index->variants.count; i++)
+        if (!index->variants.items[i].is_common)
+            VEC_PUSH(arena, &own.variants, index->variants.items[i]);
+    return own;
 }
 
-static bool write_payloads(PackageRun *run, const Release *release, Error *error)
+static bool write_payloads(PackageRun *run, Release *release, Error *error)
 {
+    release->index = payload_variants(run->arena, &release->index);
     const char *name = release->platform ? release->platform : release->stem, *folder;
     StagedPackage package = {path_join(run->arena, PACKAGE_PAYLOADS, name), PAYLOAD_INDEX_NAME};
     Payloads payloads = {0};
@@ -144,7 +136,10 @@ static bool write_payloads(PackageRun *run, const Release *release, Error *error
     packer_drain(run->packer);
     for (size_t i = 0; written && i < payloads.list.count; i++)
         written = packing_finish_file(run, payloads.list.items[i]->stream, error);
-    return written && copy_variant_indexes(run->arena, release, folder, error) &&
+    // The index of variants stays plain, so that one can be chosen before anything is unpacked.
+    return written &&
+           (!release->platform || dist_index_write(run->arena, path_folder(run->arena, folder),
+                                                   &release->index, error)) &&
            write_index(run->arena, release, &payloads, folder, error);
 }
 

@@ -8,3 +8,6 @@
 enum {
     PAYLOAD_INDEX_VERSION = 1
 };
+
+// The index without its `per: platform` files, which may themselves hold the payloads.
+DistIndex payload_variants(Arena *arena, const DistIndex *index);

@@ -71,6 +71,9 @@ static bool add_built(PackageRun *run, const char *dist, Wheels *wheels, Error *
                     VEC_PUSH(arena, wheels,
                              (Wheel){.path = path_join(arena, dist, variant->files.items[k]),
                                      .variant = variant,
+                                     .dist = dist,
+                                     .work = str_format(arena, "%s/../.archway/%s/%s/targets", dist,
+                                                        index->platform, variant->name),
                                      .label = variant_label(arena, index, variant)});
         }
     }

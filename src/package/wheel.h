@@ -23,6 +23,8 @@ typedef struct Wheel {
     const char *path;
     const DistVariant *variant; // that built it, or NULL
     const char *label;          // the local version that its variant asks for, or NULL
+    const char *work;           // the folder of that variant's targets, if it was built here
+    const char *dist;           // that holds the variant
     const char *scratch;
 
     Mapping mapping;

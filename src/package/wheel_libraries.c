@@ -89,6 +89,38 @@ static void add_toolkit_folders(const Wheel *wheel, BundleRequest *request)
     strlist_push(arena, &request->last_folders, path_join(arena, rocm ? rocm : "/opt/rocm", "lib"));
 }
 
+// The wheel may link to the variant's other targets. Its GPUs decide which data ships.
+static void add_variant(const Wheel *wheel, BundleRequest *request)
+{
+    Arena *arena = wheel->arena;
+    const DistVariant *variant = wheel->variant;
+    StrList files = dist_variant_files(arena, variant);
+    for (size_t i = 0; i < files.count; i++)
+        strlist_push_unique(arena, &request->rules.search,
+                            path_folder(arena, path_join(arena, wheel->dist, files.items[i])));
+    for (size_t i = 0; str_equal(variant->backend, "rocm") && i < variant->archs.count; i++) {
+        AmdTarget target;
+        if (amd_target_parse(arena, variant->archs.items[i], &target, NULL))
+            VEC_PUSH(arena, &request->amd_targets, target);
+    }
+}
+
+// In the user's terms: members by their names, and this command's flags.
+static bool explain_failure(const Wheel *wheel, Error *error)
+{
+    Arena *arena = wheel->arena;
+    const char *real = file_real_path(arena, wheel->scratch);
+    const char *text = error->message;
+    if (real)
+        text = str_replace(arena, text, str_concat(arena, real, "/"), "");
+    text = str_replace(arena, text, str_concat(arena, wheel->scratch, "/"), "");
+    error_set(error, "%s", text);
+    if (strstr(text, "can't be found"))
+        error_hint(error, "for a wheel: put its folder on LD_LIBRARY_PATH, name its package with "
+                          "--external, or leave it to the system with --exclude");
+    return false;
+}
+
 static BundleRequest make_request(const Wheel *wheel, const Externals *externals)
 {
     Arena *arena = wheel->arena;
@@ -104,6 +136,8 @@ static BundleRequest make_request(const Wheel *wheel, const Externals *externals
         strlist_push(arena, &request.rules.exclude, externals->supplies.items[i].pattern);
     const char *search = env_get("LD_LIBRARY_PATH");
     request.first_folders = str_split(arena, search ? search : "", ":");
+    if (wheel->variant)
+        add_variant(wheel, &request);
     add_toolkit_folders(wheel, &request);
     return request;
 }
@@ -227,7 +261,7 @@ bool wheel_plan_libraries(Wheel *wheel, Error *error)
     BundleRequest request = make_request(wheel, &externals);
     Bundle *bundle = &wheel->bundle;
     if (!bundle_analyse(arena, &request, bundle, error))
-        return false;
+        return explain_failure(wheel, error);
     for (size_t i = 0; i < bundle->files.count; i++)
         if (!make_name_unique(wheel, bundle->files.items[i], error))
             return false;

@@ -39,7 +39,8 @@ def library(folder, soname, source, *flags):
 
 def extension(path, *flags):
     """The module `_core`, whose answer() calls the C function of that name."""
-    return compile_to(path, EXTENSION, "-I" + sysconfig.get_path("include"), *flags)
+    libc = ["-Wl,--no-as-needed", "-lc"]  # auditwheel tells glibc from musl by it
+    return compile_to(path, EXTENSION, "-I" + sysconfig.get_path("include"), *libc, *flags)
 
 
 def record_hash(stream):

@@ -111,12 +111,12 @@ static void test_keys(void **state)
                                "  did you mean \"flags\"?");
     check(TARGET "ldflags: -s", "5:5: unknown key \"ldflags\"\n"
                                 "  did you mean \"link_flags\"?");
-    check(
-        TARGET "colour: red",
-        "5:5: unknown key \"colour\"\n"
-        "  the choices are: kind, only, sources, exclude, needs, output, include, defines, flags, "
-        "link, link_flags, remove_flags, env, rdc, private, c, cxx, cpu, cuda, rocm, metal, "
-        "source_archs, glibc, when");
+    check(TARGET "colour: red",
+          "5:5: unknown key \"colour\"\n"
+          "  the choices are: kind, only, per, sources, exclude, needs, output, include, defines, "
+          "flags, "
+          "link, link_flags, remove_flags, env, rdc, private, c, cxx, cpu, cuda, rocm, metal, "
+          "source_archs, glibc, when");
     check(TARGET "archs: 80", "5:5: \"archs\" can't be set here\n"
                               "  it belongs in a variant");
     check(TARGET "std: 17", "5:5: \"std\" can't be set here\n"
@@ -137,9 +137,6 @@ static void test_keys(void **state)
                                   "  put a space after the colon");
     check("glibc: 228", "1:8: \"228\" is not a glibc release\n"
                         "  write the oldest that must work, such as 2.28, or \"any\"");
-    check("targets: {t: {kind: wheel, external: torch}}",
-          "1:28: \"external\" is not supported yet\n"
-          "  remove it");
     check("targets: {t: {kind: sharde}}", "1:21: unknown kind \"sharde\"\n"
                                           "  did you mean \"shared\"?");
     check("targets: {t: {sources: a.c}}",
