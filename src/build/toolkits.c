@@ -1,6 +1,7 @@
 // Which toolkit builds each GPU variant.
 #include "build/plan.h"
 #include "build/rocm.h"
+#include "build/toolkit_choice.h"
 #include "toolchain/probe.h"
 
 static bool wants_cuda(const VariantPlan *variant)
