@@ -70,10 +70,9 @@ def test_nothing_is_done_twice(archway, project, tree, tmp_path, tool):
     archway("build", cwd=root)
     [inner, outer] = [root / PLATFORM / path for path in vendor_files(root)["cpu"]]
     stamps = [path.stat().st_ctime_ns for path in (inner, outer)]
-    archway("build", cwd=root)  # a compiler this new is probed twice
-    log.unlink()
-    assert archway("build", "-v", cwd=root).stderr == "archway: up to date: cpu\n"
-    assert not log.exists()
+    log.write_text("")
+    assert archway("build", cwd=root).stderr == "archway: up to date: cpu\n"
+    assert "-print-search-dirs" not in log.read_text()  # a script is probed in every build
 
     (root / "app.c").write_text(make.REPORTER.replace("value()", "value() + 10"))
     archway("build", cwd=root)

@@ -270,6 +270,16 @@ def test_a_file_with_no_room_for_a_run_path_grows(archway, built, move, tool, li
     assert make.run(out / "app")[0] == 7
 
 
+def test_a_file_without_sections_grows_too(archway, built, move):
+    library = make.constant(built / "libx.so", 2)
+    app = make.program(built / "app", library)
+    content = bytearray(app.read_bytes())
+    content[40:48], content[60:64] = bytes(8), bytes(4)
+    app.write_bytes(content)
+    archway("bundle", app, "-o", "out", "--search", built)
+    assert make.run(move() / "app")[0] == 2
+
+
 def test_a_symbol_that_ends_the_run_path_survives(archway, built, move):
     library = make.constant(built / "a/long/way/to/value/libx.so", 2)
     app = make.program(built / "app", library, *make.rpath(library.parent))

@@ -189,16 +189,16 @@ static bool is_of_toolkit(const Placing *placing, const BundleFile *library)
 }
 
 // "mkl-3fa2c1" for third_party/mkl/lib
-static const char *name_for_folder(const Placing *placing, const char *folder)
+static const char *name_for_folder(const Placing *placing, const char *path)
 {
     Arena *arena = placing->arena;
     const char *root = file_real_path(arena, placing->plan->root);
-    const char *within = root ? path_inside(folder, root) : NULL;
-    StrList parts = str_split(arena, within ? within : folder, "/:$");
+    const char *within = root ? path_inside(path, root) : NULL;
+    StrList parts = str_split(arena, within ? within : path, "/:$");
     while (parts.count && (str_equal(parts.items[parts.count - 1], "lib") ||
                            str_equal(parts.items[parts.count - 1], "lib64")))
         parts.count--;
-    DigestText digest = digest_text(digest_of(bytes_of(within ? within : folder)));
+    DigestText digest = digest_text(digest_of(bytes_of(within ? within : path)));
     return str_format(arena, "%s-%.6s", parts.count ? parts.items[parts.count - 1] : "lib",
                       digest.hex);
 }

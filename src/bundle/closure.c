@@ -38,7 +38,8 @@ static BundleFile *add_file(Closure *closure, const BundleFile *found)
     if (!map_get(&closure->by_source, file->source))
         map_put(arena, &closure->by_source, file->source, file);
     add_name(closure, file, file->name);
-    if (file->facts.soname)
+    // Windows goes by the file name alone.
+    if (file->facts.soname && file->facts.format == BINARY_ELF)
         add_name(closure, file, file->facts.soname);
     return file;
 }
@@ -149,7 +150,8 @@ static bool refuse_missing(Closure *closure, const BundleFile *user, const char 
         chain = str_format(arena, "%s -> %s", file->name, chain);
     error_set(error, "%s %s %s, which can't be found for %s", chain, verb, name,
               binary_platform(arena, &user->facts));
-    error_hint(error, "name its folder with \"search\", or leave it to the user with \"exclude\"");
+    error_hint(error, "give its folder as \"search\", or leave it to the user with \"exclude\" "
+                      "(flags of bundle, or keys under \"bundle:\")");
     return error_hint(error, "looked in %s",
                       strlist_join(arena, search_folders(&closure->search, user), ", "));
 }

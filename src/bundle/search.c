@@ -165,13 +165,13 @@ static bool try_path(Search *search, const BundleFile *user, const char *path, B
                      Error *error)
 {
     search_note(search, path);
-    BundleFile file;
+    BundleFile file = {0};
     if (!file_is_regular(path))
         return true;
     if (!search_read(search, path, &file, error))
         return false;
-    if (file.facts.format == user->facts.format && str_equal(file.facts.cpu, user->facts.cpu) &&
-        !is_stub(search->arena, file.source))
+    if (file.facts.cpu && file.facts.format == user->facts.format &&
+        str_equal(file.facts.cpu, user->facts.cpu) && !is_stub(search->arena, file.source))
         *found = file;
     return true;
 }

@@ -179,10 +179,10 @@ static void set_run_path(Editor *editor, const char *text)
 }
 
 // "vendor/libx.so" ends with "libx.so" already.
-static uint64_t replace_string(Editor *editor, uint64_t offset, const char *text)
+static uint64_t replace_string(Editor *editor, uint64_t offset, const char *name)
 {
     const char *old = editor->old_strings.data + offset;
-    return str_ends(old, text) ? offset + strlen(old) - strlen(text) : add_string(editor, text);
+    return str_ends(old, name) ? offset + strlen(old) - strlen(name) : add_string(editor, name);
 }
 
 static void set_soname(Editor *editor, const char *text)
