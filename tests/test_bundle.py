@@ -249,12 +249,13 @@ def test_two_different_libraries_of_one_name_are_refused(archway, built, tmp_pat
 @pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
 @pytest.mark.parametrize("kind", ["-pie", "-no-pie", "large"])
 def test_a_file_with_no_room_for_a_run_path_grows(archway, built, move, tool, linker, kind):
-    tool(f"ld.{linker}")
-    use = f"-fuse-ld={linker}"
-    b = make.constant(built / "libb.so", 6, use, function="inner")
-    a = make.library(built / "liba.so", ADDS_ONE, b, use)
+    use = [f"-fuse-ld={linker}"]
+    if linker == "lld":
+        use.append(f"-B{tool('ld.lld-19').resolve().parent}")
+    b = make.constant(built / "libb.so", 6, *use, function="inner")
+    a = make.library(built / "liba.so", ADDS_ONE, b, *use)
     text = make.REPORTER + ("char room[200 << 20];" if kind == "large" else "")
-    flags = ["-pie" if kind == "large" else kind, use, f"-Wl,-rpath-link={built}"]
+    flags = ["-pie" if kind == "large" else kind, *use, f"-Wl,-rpath-link={built}"]
     app = make.link(built / "app", text, a, *flags)
     archway("bundle", app, "-o", "out", "--search", built)
     out = move()
@@ -435,6 +436,37 @@ def test_mistakes(archway, tree, tmp_path, arguments, status, message):
     assert not (tmp_path / "out").exists()
 
 
+def toolkit_flags(toolkit, name):
+    found = [*toolkit.glob(f"lib*/lib{name}.so"), *toolkit.glob(f"targets/*/lib/lib{name}.so")]
+    if not found:
+        pytest.skip(f"this toolkit has no lib{name}")
+    folder = found[0].parent
+    return [f"-I{toolkit}/include", f"-I{folder}/../include", found[0], *make.rpath(folder)]
+
+
+NVRTC_VALUE = """
+    #include <nvrtc.h>
+    int value(void) {
+        nvrtcProgram program;
+        nvrtcCreateProgram(&program, "__global__ void k() {}", "k.cu", 0, 0, 0);
+        return nvrtcCompileProgram(program, 0, 0);
+    }
+"""
+
+
+@pytest.mark.long
+def test_real_nvrtc_finds_its_builtins(archway, built, move, nvcc, tool):
+    toolkit = tools.toolkit_root(nvcc).resolve()
+    app = make.link(built / "app", make.REPORTER + NVRTC_VALUE, *toolkit_flags(toolkit, "nvrtc"))
+    archway("bundle", app, "-o", "out")
+    out = move()
+    hidden = [tool("bwrap"), "--ro-bind", "/", "/", "--tmpfs", toolkit, out / "app"]
+    assert make.run(*hidden)[0] == 0
+    (out / "lib/libnvrtc-builtins.so.13.0").unlink()
+    assert make.run(*hidden)[0] != 0
+    shutil.rmtree(out)
+
+
 CUBLAS_VALUE = """
     #include <cublas_v2.h>
     int value(void) { int major = 0; cublasGetProperty(MAJOR_VERSION, &major); return major; }
@@ -444,12 +476,8 @@ CUBLAS_VALUE = """
 @pytest.mark.long
 def test_real_cublas_loads_only_from_its_bundle(archway, built, move, nvcc, tool, tree, tmp_path):
     toolkit = tools.toolkit_root(nvcc).resolve()
-    found = [*toolkit.glob("lib*/libcublas.so"), *toolkit.glob("targets/*/lib/libcublas.so")]
-    if not found:
-        pytest.skip("this toolkit has no cuBLAS")
-    headers = [f"-I{folder}" for folder in (toolkit / "include", found[0].parent / "../include")]
     text = make.REPORTER + CUBLAS_VALUE
-    app = make.link(built / "app", text, *headers, found[0], *make.rpath(found[0].parent))
+    app = make.link(built / "app", text, *toolkit_flags(toolkit, "cublas"))
     archway("bundle", app, "-o", "out")
     manifest = """
         variants: {gpu: {cuda: 13.0, archs: 80}}

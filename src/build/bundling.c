@@ -8,6 +8,10 @@
 
 #include <inttypes.h>
 
+enum {
+    LARGE_LIBRARY = 16 << 20
+};
+
 struct Bundling {
     Plan *plan;
     VariantPlan *variant;
@@ -45,6 +49,7 @@ Bundling *bundling_prepare(Step *step, Plan *plan, VariantPlan *variant)
             str_format(arena, "%s changed by %" PRId64,
                        recorded ? bundling->changed.items[0] : bundling->record, clock_wall_ns());
     variant->shipment = &bundling->earlier;
+    bundling->next.checked = key_digest(&step->key);
     key_add(&step->key, "bundled because", bundling->next.cause);
     vendor_add_key(step_arena(step), plan, variant, &step->key);
     return bundling;
@@ -133,6 +138,19 @@ static void watch_sources(Bundling *bundling)
             shipment_watch(arena, &bundling->next, bundling->bundle.looked_at.items[i]);
 }
 
+// Reading cuBLAS again would slow every relink.
+static bool passed_already(const Bundling *bundling, const BundleFile *file)
+{
+    if (file->size < LARGE_LIBRARY || !bundle_is_toolkit_library(file->name) ||
+        !digest_equal(bundling->earlier.checked, bundling->next.checked) ||
+        strlist_has(bundling->changed, file->source))
+        return false;
+    for (size_t i = 0; i < bundling->earlier.account.files.count; i++)
+        if (str_equal(bundling->earlier.account.files.items[i].source, file->source))
+            return true;
+    return false;
+}
+
 bool bundling_analyse(Step *step, Bundling *bundling, CheckedFiles *checked)
 {
     Arena *arena = bundling->plan->arena;
@@ -150,7 +168,8 @@ bool bundling_analyse(Step *step, Bundling *bundling, CheckedFiles *checked)
     for (size_t i = 0; i < bundling->bundle.files.count; i++) {
         const BundleFile *file = bundling->bundle.files.items[i];
         strlist_push(arena, &bundling->sources, file->source);
-        if (file->role == BUNDLE_NEEDED || file->role == BUNDLE_OPENED)
+        if ((file->role == BUNDLE_NEEDED || file->role == BUNDLE_OPENED) &&
+            !passed_already(bundling, file))
             VEC_PUSH(step_arena(step), checked,
                      (CheckedFile){.path = file->source, .name = file->name});
     }

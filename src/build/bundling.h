@@ -9,7 +9,8 @@ typedef struct Bundling Bundling;
 // Refuses `bundle:` rules that can't be followed.
 bool bundling_check_plan(const Plan *plan, Error *error);
 
-// From `prepare`: gives the variant its last shipment, and adds to the step's key.
+// From `prepare`: gives the variant its last shipment, and adds to the step's key, which
+// must have that of the checks by then.
 Bundling *bundling_prepare(Step *step, Plan *plan, VariantPlan *variant);
 // From `missed`: works out the bundle, and adds its libraries to `checked`. False if the step
 // failed.

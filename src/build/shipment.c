@@ -2,7 +2,7 @@
 
 #include "store/files.h"
 
-static const char HEADER[] = "archway shipment 1";
+static const char HEADER[] = "archway shipment 2";
 
 static void put_list(Buffer *out, StrList list)
 {
@@ -63,6 +63,7 @@ bool shipment_write(const char *path, const Shipment *shipment, Error *error)
     Buffer out = {0};
     wire_put_text(&out, HEADER);
     wire_put_text(&out, shipment->cause);
+    wire_put_digest(&out, shipment->checked);
     wire_put_u32(&out, (uint32_t)shipment->watched.count);
     for (size_t i = 0; i < shipment->watched.count; i++) {
         wire_put_text(&out, shipment->watched.items[i].path);
@@ -90,6 +91,7 @@ bool shipment_read(Arena *arena, const char *path, Shipment *shipment)
     if (!str_equal(wire_text(&reader), HEADER))
         return false;
     shipment->cause = wire_text(&reader);
+    shipment->checked = wire_digest(&reader);
     for (uint32_t left = wire_count(&reader); left; left--) {
         Watched watched = {.path = wire_text(&reader)};
         watched.stamp = stamp_read(&reader);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bundle/account.h"
+#include "format/digest.h"
 #include "os/file.h"
 
 typedef struct Watched {
@@ -12,6 +13,7 @@ typedef struct Watched {
 
 typedef struct Shipment {
     const char *cause; // why it was made. It is part of the step's key, so a new one forces a run
+    Digest checked;    // the key of the checks that its libraries passed
     VEC(Watched) watched;
     StrList copies; // one for each library and data file: its path, source and changes
 
