@@ -150,7 +150,7 @@ def test_amds_layout_with_a_generic_target_and_a_library(archway, tree, opt_rocm
     library = root / PLATFORM / "amd/libk.so"
     assert list(code_objects(library)) == ["gfx11-generic"]
     assert "$ORIGIN/../lib/rocm-6.4" in dynamic_entries(library, "RPATH")[0].split(":")
-    assert (root / PLATFORM / "lib/rocm-6.4/libhipblas.so").is_file()
+    assert (root / PLATFORM / "lib/rocm-6.4/libamdhip64.so.5").is_file()
     assert index(root)["variants"][0]["toolkit"] == "6.4"
 
 
