@@ -1,6 +1,5 @@
 // Which toolkit builds each GPU variant.
 #include "build/plan.h"
-#include "build/toolkit_choice.h"
 #include "build/rocm.h"
 #include "build/toolkit_choice.h"
 #include "toolchain/probe.h"
