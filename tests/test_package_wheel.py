@@ -299,7 +299,7 @@ def test_a_cuda_wheel(archway, pack, refuse, answer_of, nvcc, device_code, tree,
     assert answer_of(packed) == 42
     assert device_code(tmp_path / "site/demo/libk.so") == device_code(tmp_path / "libk.so")
 
-    message = refuse(wheel, "--max-size=10K")
+    message = refuse(wheel, "--max-size=2K", "--external=nvidia")
     assert re.search(r"demo/libk.so: .*, of which sm_80 \d", message) and "to fit:" in message
 
 

@@ -20,6 +20,6 @@ typedef struct ZipWriter {
 PackStream *zip_writer_begin(ZipWriter *zip, const char *name, bool executable, uint64_t size);
 void zip_writer_add(ZipWriter *zip, const char *name, bool executable, Bytes content);
 // Copies a member of another zip file without unpacking it.
-void zip_writer_copy(ZipWriter *zip, const char *name, const ZipMember *member);
+void zip_writer_copy(ZipWriter *zip, const char *name, const ZipMember *source);
 // Writes the directory and frees it. Every member must have been ended.
 void zip_writer_finish(ZipWriter *zip);

@@ -41,14 +41,15 @@ static bool declare(Loader *loader, Variant first, Position at, Node *variants)
                        name);
         return error_hint(loader->error, "rename this variant");
     }
-    Node *map = ARENA_NEW(arena, Node);
-    *map = (Node){.type = NODE_MAP, .at = at, .text = ""};
-    add_entry(arena, map, "platform", text_node(arena, first.platform, at));
+    Node *settings = ARENA_NEW(arena, Node);
+    *settings = (Node){.type = NODE_MAP, .at = at, .text = ""};
+    add_entry(arena, settings, "platform", text_node(arena, first.platform, at));
     if (first.sysroot.text)
-        add_entry(arena, map, "sysroot", text_node(arena, first.sysroot.text, first.sysroot.at));
-    add_entry(arena, variants, name, map);
+        add_entry(arena, settings, "sysroot",
+                  text_node(arena, first.sysroot.text, first.sysroot.at));
+    add_entry(arena, variants, name, settings);
     Variant variant;
-    if (!variant_declare(loader, text_node(arena, name, at), map, &variant))
+    if (!variant_declare(loader, text_node(arena, name, at), settings, &variant))
         return false;
     variant.is_common = true;
     variant.folder = variant.platform;

@@ -19,9 +19,9 @@ const char *wheel_normalise(Arena *arena, const char *name, char separator);
 const char *wheel_requirement_name(Arena *arena, const char *requirement);
 
 // The values of one header, in order.
-StrList wheel_header_values(Arena *arena, Bytes text, const char *header);
+StrList wheel_header_values(Arena *arena, Bytes text, const char *name);
 // The text with `values` in the place of that header's, or after the others if it had none.
-Bytes wheel_header_replace(Arena *arena, Bytes text, const char *header, StrList values);
+Bytes wheel_header_replace(Arena *arena, Bytes text, const char *name, StrList values);
 
 typedef struct RecordRow {
     const char *path;
