@@ -1,11 +1,17 @@
 """Fixtures for the end-to-end tests. docs/contributing.md lists them."""
 
 import os
+import signal
 
 import pytest
 
 from support import Archway, device, hip, tools, write_tree
 from support.program import program_path
+
+
+def pytest_configure():
+    # A shell starts background jobs with SIGINT ignored, which Archway would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

@@ -56,7 +56,7 @@ class Tally:
 
 
 class Series:
-    def __init__(self, archway, compilers, seed, number, device_only):
+    def __init__(self, archway, compilers, seed, number, device_only=False):
         self.archway, self.number = archway, number
         self.source = EditedSource(random.Random(f"{seed}/{number}"))
         self.folder = archway.cwd / f"series-{number}"

@@ -198,8 +198,12 @@ def test_the_driver_is_linked_through_a_private_alias(archway, tree, nvcc12, tmp
     assert sorted(path.name for path in folder.iterdir()) == ["app", "liblib.so", "other"]
     assert "libcuda.so.1" in dynamic_entries(folder / "liblib.so", "NEEDED")
     assert "libcuda.so.1" not in dynamic_entries(folder / "app", "NEEDED")
-    for path in folder.iterdir():
-        assert dynamic_entries(path, "RPATH") == ["$ORIGIN"]
+    for name in ("app", "liblib.so"):
+        assert dynamic_entries(folder / name, "RPATH") == ["$ORIGIN"]
+    [shipped] = root.glob(f"{PLATFORM}/lib/*/libready.so")
+    assert dynamic_entries(folder / "other", "RPATH") == [
+        f"$ORIGIN:$ORIGIN/../lib/{shipped.parent.name}"
+    ]
     [alias] = root.glob(".archway/driver/*/libcuda.so.1")
     stub_is_loaded = "34"
     result = archway.plain(folder / "app", env={"LD_LIBRARY_PATH": alias.parent})
