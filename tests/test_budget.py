@@ -195,6 +195,10 @@ def test_killed_launchers_free_their_slots_and_places(archway, launch, gate):
     finish(waiters[1])
     finish(waiters[2])
     until(lambda: not memory.resident(compiler))
+    # One that was slow to die may have outlasted the others. Whoever comes next clears its place.
+    for process in (holder, *waiters):
+        process.wait()
+    finish(launch("later"))
     await_members(archway, 0)
 
 
