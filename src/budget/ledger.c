@@ -77,22 +77,33 @@ static bool decode(Arena *arena, Bytes bytes, BudgetState *state)
     return indices_hold(state);
 }
 
-static void start_anew(Arena *arena, const Ledger *ledger, BudgetState *state)
+// Removes the bells of the dead, and rings the others. Returns whether there were others.
+static bool sweep_bells(const Ledger *ledger)
 {
-    *state = (BudgetState){0};
+    Arena arena = {0};
+    bool rang = false;
     FolderEntries entries = {0};
-    folder_list(arena, ledger->folder, &entries, NULL);
+    folder_list(&arena, ledger->folder, &entries, NULL);
     for (size_t i = 0; i < entries.count; i++) {
         if (!str_starts(entries.items[i].name, BELL_PREFIX))
             continue;
-        const char *path = path_join(arena, ledger->folder, entries.items[i].name);
+        const char *path = path_join(&arena, ledger->folder, entries.items[i].name);
         if (bell_has_owner(path)) {
             bell_ring(path);
-            state->closed_until = clock_seconds() + REPORT_SECONDS;
+            rang = true;
         } else {
             file_remove(path);
         }
     }
+    arena_free(&arena);
+    return rang;
+}
+
+static void start_anew(const Ledger *ledger, BudgetState *state)
+{
+    *state = (BudgetState){0};
+    if (sweep_bells(ledger))
+        state->closed_until = clock_seconds() + REPORT_SECONDS;
 }
 
 bool ledger_open(Arena *arena, Ledger *ledger, double seconds, BudgetState *state)
@@ -102,7 +113,7 @@ bool ledger_open(Arena *arena, Ledger *ledger, double seconds, BudgetState *stat
     Buffer content = {0};
     shared_file_read(&ledger->file, LEDGER_LIMIT, &content);
     if (!decode(arena, buffer_bytes(&content), state))
-        start_anew(arena, ledger, state);
+        start_anew(ledger, state);
     buffer_free(&content);
     return true;
 }
@@ -119,6 +130,9 @@ bool ledger_close(Ledger *ledger, const BudgetState *state)
     buffer_add(&content, state->claims.items, header.claims * sizeof(Claim));
     checksum_seal(&content);
     bool written = shared_file_write(&ledger->file, buffer_bytes(&content));
+    // A process killed while it joined has left a bell that no entry names.
+    if (!state->members.count)
+        sweep_bells(ledger);
     shared_file_close(&ledger->file);
     buffer_free(&content);
     return written;
