@@ -69,13 +69,6 @@ def main():
             ninja.wall,
             at_most=2,
         )
-        bench.ratio(
-            "peak memory",
-            archway.peak_memory / 2**20,
-            "Ninja",
-            ninja.peak_memory / 2**20,
-            unit="MiB",
-        )
         bench.check(
             "neither did any work",
             all("up to date: cpu" in a.output and "no work to do" in n.output for a, n in rounds),
