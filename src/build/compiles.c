@@ -42,6 +42,17 @@ static void add_toolkit_headers(const TargetContext *context, StrList *command)
             STRLIST_ADD(context->arena, command, option, toolkit->include_folders.items[i]);
 }
 
+void target_add_settings(Arena *arena, const CompileSettings *settings, StrList *command)
+{
+    for (size_t i = 0; i < settings->defines.count; i++)
+        strlist_push(arena, command, str_concat(arena, "-D", settings->defines.items[i]));
+    for (size_t i = 0; i < settings->include.count; i++)
+        strlist_push(
+            arena, command,
+            str_concat(arena, "-I", target_safe_path(arena, settings->include.items[i].text)));
+    strlist_extend(arena, command, settings->flags);
+}
+
 static bool host_command(const TargetContext *context, Language language, bool position_independent,
                          StrList *command, Error *error)
 {
@@ -52,13 +63,7 @@ static bool host_command(const TargetContext *context, Language language, bool p
 
     bool optimise = !any_starts(settings->flags, "-O") && !any_starts(*command, "-O");
     strlist_extend(arena, command, default_flags(context, optimise, position_independent));
-    for (size_t i = 0; i < settings->defines.count; i++)
-        strlist_push(arena, command, str_concat(arena, "-D", settings->defines.items[i]));
-    for (size_t i = 0; i < settings->include.count; i++)
-        strlist_push(
-            arena, command,
-            str_concat(arena, "-I", target_safe_path(arena, settings->include.items[i].text)));
-    strlist_extend(arena, command, settings->flags);
+    target_add_settings(arena, settings, command);
     add_toolkit_headers(context, command);
     return true;
 }

@@ -37,13 +37,7 @@ bool rocm_plan_compiler(const TargetContext *context, StrList defaults, StrList 
         strlist_push(arena, command, "-fgpu-rdc");
     strlist_extend(arena, command, defaults);
     strlist_extend(arena, command, target->cuda_host_flags);
-    for (size_t i = 0; i < settings->defines.count; i++)
-        strlist_push(arena, command, str_concat(arena, "-D", settings->defines.items[i]));
-    for (size_t i = 0; i < settings->include.count; i++)
-        strlist_push(
-            arena, command,
-            str_concat(arena, "-I", target_safe_path(arena, settings->include.items[i].text)));
-    strlist_extend(arena, command, settings->flags);
+    target_add_settings(arena, settings, command);
     for (size_t i = 0; i < command->count; i++)
         if (!check_for_hipcc(context, command->items[i], error))
             return false;

@@ -22,6 +22,8 @@ const char *target_wheel_obstacle(Arena *arena, const VariantPlan *variant);
 
 // Finds the sources, and fills in `compilers` and `compiles`.
 bool target_plan_compiles(const TargetContext *context, bool position_independent, Error *error);
+// Adds the defines, include folders and flags, as gcc and clang spell them.
+void target_add_settings(Arena *arena, const CompileSettings *settings, StrList *command);
 // nvcc, with the flags that choose its host compiler.
 bool target_nvcc(const TargetContext *context, StrList *command, const char **host_compiler,
                  Error *error);
