@@ -2,8 +2,8 @@
 
 #include "base/path.h"
 #include "format/binary.h"
+#include "inspect/binary_facts.h"
 #include "inspect/summary.h"
-#include "os/mapping.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -153,11 +153,8 @@ static void check_whole(Checker *checker, FileSet files)
 
 static const char *soname_of(Arena *arena, const char *path)
 {
-    Mapping mapping;
     BinaryFacts facts = {0};
-    bool read =
-        mapping_open(&mapping, path, NULL) && binary_read(arena, mapping.bytes, &facts, NULL);
-    mapping_close(&mapping);
+    bool read = binary_facts_of(arena, path, &facts);
     return read ? facts.soname : NULL;
 }
 

@@ -3,8 +3,8 @@
 #include "base/path.h"
 #include "build/target.h"
 #include "format/digest.h"
+#include "inspect/binary_facts.h"
 #include "os/env.h"
-#include "os/mapping.h"
 #include "toolchain/runtime_folders.h"
 
 #include <string.h>
@@ -57,11 +57,8 @@ static void add_linked(Arena *arena, const TargetPlan *target, BundleRequest *re
 // The name that a link to this file records, or NULL if it is no shared library.
 static const char *needed_name(Arena *arena, const char *path)
 {
-    Mapping mapping;
     BinaryFacts facts = {0};
-    bool read =
-        mapping_open(&mapping, path, NULL) && binary_read(arena, mapping.bytes, &facts, NULL);
-    mapping_close(&mapping);
+    bool read = binary_facts_of(arena, path, &facts);
     if (!read || facts.kind != BINARY_LIBRARY)
         return NULL;
     return facts.soname ? facts.soname : path_name(path);
