@@ -1,6 +1,7 @@
 #include "base/path.h"
 #include "cli/cli.h"
 #include "compiler/compile.h"
+#include "toolchain/programs.h"
 
 #include <stdio.h>
 
@@ -63,7 +64,7 @@ static int dispatch(Arena *arena, StrList arguments)
         return EXIT_USAGE;
     }
     arguments = from(arguments, 1);
-    while (arguments.count > 1 && compiler_is_cache(arguments.items[0]))
+    while (arguments.count > 1 && program_is_named_launcher(arguments.items[0]))
         arguments = from(arguments, 1);
     move_command_first(arguments);
     const char *word = arguments.items[0];

@@ -6,6 +6,7 @@
 #include "compiler/hip.h"
 #include "compiler/nvcc.h"
 #include "os/env.h"
+#include "toolchain/programs.h"
 
 #include <string.h>
 
@@ -18,12 +19,6 @@ CompilerFamily compiler_family(const char *program)
     return FAMILIES[compiler_name(program)];
 }
 
-bool compiler_is_cache(const char *program)
-{
-    return str_among(path_name(program),
-                     (const char *const[]){"archway", "ccache", "sccache", NULL});
-}
-
 static bool leads_to_cache(Arena *arena, const char *path)
 {
     FileInfo info = file_info(path);
@@ -31,7 +26,7 @@ static bool leads_to_cache(Arena *arena, const char *path)
     if (info.stamp.inode == self.stamp.inode && info.stamp.device == self.stamp.device)
         return true;
     const char *real = file_link_info(path).type == FILE_LINK ? file_real_path(arena, path) : NULL;
-    return real && compiler_is_cache(real);
+    return real && program_is_named_launcher(real);
 }
 
 const char *compiler_find(Arena *arena, const char *name, const char *search_path)

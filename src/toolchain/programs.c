@@ -6,12 +6,15 @@
 
 #include <string.h>
 
-static const char *const LAUNCHERS[] = {"archway", "ccache", "sccache", NULL};
+bool program_is_named_launcher(const char *path)
+{
+    return str_among(path_name(path), (const char *const[]){"archway", "ccache", "sccache", NULL});
+}
 
 bool program_is_launcher(Arena *arena, const char *path)
 {
     const char *real = file_real_path(arena, path);
-    return str_among(path_name(real ? real : path), LAUNCHERS);
+    return program_is_named_launcher(real ? real : path);
 }
 
 StrList program_candidates(Arena *arena, const char *name, const char *search_path)

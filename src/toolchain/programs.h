@@ -3,7 +3,9 @@
 
 #include "base/str.h"
 
-// Whether the file is, or links to, Archway, ccache or sccache.
+// Whether the name is that of Archway, ccache or sccache.
+bool program_is_named_launcher(const char *path);
+// Whether the file is, or links to, one of them.
 bool program_is_launcher(Arena *arena, const char *path);
 // Every program that `name` can stand for on `search_path`, in order, without launchers.
 // A name with a slash is only checked.
