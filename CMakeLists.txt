@@ -28,7 +28,7 @@ find_package(Threads REQUIRED)
 list(APPEND dependencies Threads::Threads)
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/(cli|preload)/[^/]*$")
+list(FILTER core_sources EXCLUDE REGEX "/src/(cli|network|preload|select|starter|unpack)/[^/]*$")
 add_library(archway_core STATIC ${core_sources})
 target_include_directories(archway_core PUBLIC src)
 target_link_libraries(archway_core PUBLIC ${dependencies})
@@ -50,6 +50,12 @@ target_link_options(archway-preload PRIVATE -nostartfiles -fno-sanitize=all
                     LINKER:-z,initfirst LINKER:-z,lazy LINKER:-z,noseparate-code LINKER:-z,norelro)
 add_dependencies(archway archway-preload)
 install(TARGETS archway archway-preload RUNTIME DESTINATION bin LIBRARY DESTINATION lib/archway)
+
+# The other programs and libraries, one file each.
+file(GLOB parts CONFIGURE_DEPENDS cmake/part_*.cmake)
+foreach(part ${parts})
+  include(${part})
+endforeach()
 
 if(ARCHWAY_TESTS)
   enable_testing()
