@@ -48,6 +48,7 @@ static void add_to_journal(Step *step)
         .reason = step->reason,
         .note = step->note,
         .verdict = step->verdict,
+        .why = step->why,
         .nested = step->parent != NULL,
         .executed = executed,
         .start = step->started > 0 ? step->started : clock_seconds(),

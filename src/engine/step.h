@@ -82,6 +82,7 @@ struct Step {
     double saved_seconds; // CPU time that hits spared it and its parts
     uint64_t cache_bytes;
     unsigned attempts; // times its command was started
+    const char *why;   // as in JournalEvent
 
     // The engine's own.
     StepPhase phase;
@@ -101,6 +102,7 @@ struct Step {
     Steps watchers;          // steps that await it, or are its twins
     Steps parts;             // of a top-level step: all below it
     Arena memory;            // of a top-level step: see step_arena
+    struct Before *before;   // what its lookup found in place: see causes.c
     void *runner_data;       // the runner's own
 };
 

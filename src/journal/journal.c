@@ -36,6 +36,7 @@ static const Field FIELDS[] = {
     FIELD(reason, FIELD_TEXT),
     FIELD(note, FIELD_TEXT),
     FIELD(verdict, FIELD_TEXT),
+    FIELD(why, FIELD_TEXT),
     FIELD(nested, FIELD_FLAG),
     FIELD(executed, FIELD_FLAG),
     FIELD(start, FIELD_SECONDS),
