@@ -81,7 +81,8 @@ static bool select_rules(Walk *walk, Rules rules, bool nested, Rules *selected)
         Rule rule = rules.items[i];
         if (!loader_spend(loader, 1, rule.value.at))
             return false;
-        if (!rule_applies(&rule, walk->variant) || rule.field == FIELD_VARS)
+        if (!rule_applies(&rule, walk->variant) || rule.field == FIELD_VARS ||
+            rule.field == FIELD_CONTAINER)
             continue;
         if (!(nested && recipe_takes(rule.field)) &&
             !variables_expand(loader->arena, loader->manifest, walk->variant, &rule.value,

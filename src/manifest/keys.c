@@ -63,6 +63,7 @@ static const Key keys[] = {
     {"vars", FIELD_VARS, OWNER_PROJECT | OWNER_VARIANT, WHOLE, in_variant_or_top},
     {"bundle", FIELD_BUNDLE, OWNER_PROJECT | OWNER_VARIANT, WHOLE, in_variant_or_top},
     {"overlay", FIELD_OVERLAY, OWNER_PROJECT | OWNER_VARIANT, WHOLE, in_variant_or_top},
+    {"container", FIELD_CONTAINER, OWNER_PROJECT | OWNER_VARIANT, WHOLE, in_variant_or_top},
     {"run", FIELD_RUN, OWNER_COMMAND, WHOLE, in_command},
     {"source", FIELD_SOURCE, OWNER_NESTED, WHOLE, in_nested},
     {"inputs", FIELD_INPUTS, OWNER_NESTED, WHOLE, in_nested},

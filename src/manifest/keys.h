@@ -28,6 +28,7 @@ typedef enum Field {
     FIELD_VARS,
     FIELD_BUNDLE,
     FIELD_OVERLAY,
+    FIELD_CONTAINER,
     FIELD_RUN, // from here to FIELD_CONFIG_SETTINGS: see recipe.h
     FIELD_SOURCE,
     FIELD_INPUTS,

@@ -128,6 +128,17 @@ typedef struct ToolkitRequest {
     int major, minor; // -1: any
 } ToolkitRequest;
 
+// `container:`, with its variables replaced.
+typedef struct Container {
+    const char *image;   // or NULL
+    Word cross;          // "true", "false", or no text
+    StrList arguments;   // NAME=DEFAULT or NAME, each name once
+    StrList environment; // NAME=VALUE, each name once
+    StrList path, packages;
+    Words copy;         // normalised, inside the project
+    VEC(StrList) setup; // commands
+} Container;
+
 typedef struct Variant {
     const char *name;
     Position at;
@@ -150,6 +161,7 @@ typedef struct Variant {
     BundleRules bundle;
     Position bundle_at;
     const char *overlay; // or NULL
+    Container container;
 
     VEC(Target) targets; // those that exist here, each after all it needs
 } Variant;

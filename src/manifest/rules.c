@@ -1,5 +1,6 @@
 #include "manifest/rules.h"
 
+#include "manifest/container.h"
 #include "manifest/flags.h"
 #include "manifest/promises.h"
 #include "manifest/recipe.h"
@@ -156,6 +157,8 @@ static bool read_key(Loader *loader, const Node *value, const char *key, Field f
         return shipping_read_bundle(loader, value, scope.rule, scope.rules);
     case FIELD_OVERLAY:
         return shipping_read_overlay(loader, value, scope.rule, scope.rules);
+    case FIELD_CONTAINER:
+        return container_read(loader, value, scope.rule, scope.rules);
     case FIELD_GLIBC:
         return promises_read_glibc(loader, value, scope.rule, scope.rules);
     case FIELD_SOURCE_ARCHS:

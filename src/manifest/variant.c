@@ -1,6 +1,7 @@
 #include "manifest/variant.h"
 
 #include "base/path.h"
+#include "manifest/container.h"
 #include "manifest/machine.h"
 #include "manifest/selector.h"
 #include "manifest/shipping.h"
@@ -217,7 +218,7 @@ bool variant_finish(Loader *loader, Rules rules, bool platform_given, Variant *v
     }
     if (!expand_in_order(loader, rules, FIELD_VARS, variant, &variant->variables) ||
         !expand_in_order(loader, rules, FIELD_ENV, variant, &variant->environment) ||
-        !shipping_apply(loader, rules, variant))
+        !shipping_apply(loader, rules, variant) || !container_apply(loader, rules, variant))
         return false;
     return machine_check_toolkit(variant, loader->error) && read_archs(loader, variant);
 }
