@@ -84,16 +84,6 @@ void bundling_forecast(Step *step, Bundling *bundling)
     variant->shipment = &bundling->next;
 }
 
-static bool have_same_content(const char *a, const char *b)
-{
-    Mapping first = {0}, second = {0};
-    bool same = mapping_open(&first, a, NULL) && mapping_open(&second, b, NULL) &&
-                bytes_equal(first.bytes, second.bytes);
-    mapping_close(&first);
-    mapping_close(&second);
-    return same;
-}
-
 // Two installations of one toolkit release would share a folder.
 static bool check_sharing(const Bundling *bundling, Error *error)
 {
@@ -111,7 +101,7 @@ static bool check_sharing(const Bundling *bundling, Error *error)
             const AccountFile *theirs = &other->shipment->account.files.items[j];
             const AccountFile *file = map_get(&ours, theirs->path);
             if (!file || str_equal(file->source, theirs->source) ||
-                have_same_content(file->source, theirs->source))
+                mapping_same_content(file->source, theirs->source))
                 continue;
             error_set(error, "%s would be both %s and, for %s, %s", file->path, file->source,
                       other->variant->name, theirs->source);

@@ -110,16 +110,6 @@ static const BundleFile *root_of(const BundleFile *file)
     return file;
 }
 
-static bool have_same_content(const BundleFile *a, const BundleFile *b)
-{
-    Mapping first = {0}, second = {0};
-    bool same = a->size == b->size && mapping_open(&first, a->source, NULL) &&
-                mapping_open(&second, b->source, NULL) && bytes_equal(first.bytes, second.bytes);
-    mapping_close(&first);
-    mapping_close(&second);
-    return same;
-}
-
 // The bundle's file that stands for `found`, which may be nothing, under this name. The inputs
 // win over whatever else is installed; and in one process, the first library of a name does.
 static bool choose(Closure *closure, BundleFile *user, BundleFile *found, BundleFile **chosen,
@@ -131,7 +121,7 @@ static bool choose(Closure *closure, BundleFile *user, BundleFile *found, Bundle
         return true;
     BundleFile *known = map_get(&closure->by_name, name_key(arena, &user->facts, found->name));
     if (known && found->source && known->role != BUNDLE_INPUT && root_of(known) != root_of(user) &&
-        !have_same_content(known, found)) {
+        !mapping_same_content(known->source, found->source)) {
         error_set(error, "two different libraries are called %s: %s loads %s, and %s loads %s",
                   found->name, known->parent->name, known->source, user->name, found->source);
         return error_hint(error, "link both to the same one, or bundle them apart");

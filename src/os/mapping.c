@@ -66,3 +66,13 @@ void mapping_close(Mapping *mapping)
         munmap((void *)mapping->bytes.data, mapping->bytes.size);
     *mapping = (Mapping){0};
 }
+
+bool mapping_same_content(const char *first_path, const char *second_path)
+{
+    Mapping first = {0}, second = {0};
+    bool same = mapping_open(&first, first_path, NULL) &&
+                mapping_open(&second, second_path, NULL) && bytes_equal(first.bytes, second.bytes);
+    mapping_close(&first);
+    mapping_close(&second);
+    return same;
+}

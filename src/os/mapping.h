@@ -16,3 +16,6 @@ bool mapping_open(Mapping *mapping, const char *path, Error *error);
 // Room to write in, backed by a nameless file in the temporary folder. NULL on failure.
 char *mapping_scratch(Mapping *mapping, uint64_t size, Error *error);
 void mapping_close(Mapping *mapping);
+
+// False also when either can't be read.
+bool mapping_same_content(const char *first_path, const char *second_path);
