@@ -204,12 +204,7 @@ static void take_journal(NestedRun *run)
                       run->step->identity.unit, summary.compiles, summary.compiles == 1 ? "" : "s",
                       summary.compiles - summary.levels[REUSE_MISS]);
 
-    Buffer text = {0};
-    file_read(journal, &text, NULL);
-    Bytes events = buffer_bytes(&text), header;
-    if (bytes_next_line(&events, &header) && events.size)
-        file_append(WORK_NEW_JOURNAL, events, NULL);
-    buffer_free(&text);
+    journal_adopt(WORK_NEW_JOURNAL, journal, run->step->trail.id);
     file_remove(journal);
 }
 

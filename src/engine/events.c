@@ -3,8 +3,12 @@
 
 #include "journal/journal.h"
 #include "os/clock.h"
+#include "os/runtime.h"
+
+#include <stdlib.h>
 
 static const double PROGRESS_INTERVAL = 0.1;
+static const size_t LONGEST_MESSAGE = 4000;
 
 void engine_count(Engine *engine, const char *group, const char *name)
 {
@@ -31,6 +35,80 @@ static void count(Step *step)
                      (int64_t)(step->saved_seconds * 1000));
 }
 
+void events_begin(Step *step)
+{
+    Engine *engine = step->engine;
+    if (!engine->options.journal_path)
+        return;
+    // Launchers share a journal and know nothing of each other, so each counts from a random place.
+    if (!engine->last_id)
+        engine->last_id = runtime_unique_number() >> 12;
+    step->trail.id = ++engine->last_id;
+    if (step->parent)
+        events_follow(step, step->parent);
+}
+
+void events_follow(Step *step, const Step *earlier)
+{
+    for (size_t i = 0; i < earlier->trail.after.count; i++)
+        VEC_PUSH(step_lasting_arena(step), &step->trail.after, earlier->trail.after.items[i]);
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+static void drop_repeats(JournalIds *ids)
+{
+    if (ids->count < 2)
+        return;
+    qsort(ids->items, ids->count, sizeof *ids->items, compare_ids);
+    size_t kept = 1;
+    for (size_t i = 1; i < ids->count; i++)
+        if (ids->items[i] != ids->items[kept - 1])
+            ids->items[kept++] = ids->items[i];
+    ids->count = kept;
+}
+
+// From here on the step's own event stands for all that came before it. A step with no event hands
+// on what came before it instead, so that no edge is lost.
+static void take_place_in_graph(Step *step)
+{
+    StepTrail *trail = &step->trail;
+    if (!trail->id || trail->placed)
+        return;
+    drop_repeats(&trail->after);
+    trail->placed = true;
+    trail->needs = trail->after;
+    trail->after = (JournalIds){0};
+    VEC_PUSH(step_lasting_arena(step), &trail->after, trail->id);
+}
+
+void events_command_ended(Step *step)
+{
+    if (step->attempts)
+        take_place_in_graph(step);
+}
+
+static uint64_t output_bytes(const Step *step)
+{
+    bool wanted = step->identity.arch && step->outputs.count && step_succeeded(step);
+    return wanted ? file_info(step->outputs.items[0].path).stamp.size : 0;
+}
+
+static const char *failure_message(Step *step)
+{
+    Bytes text = buffer_bytes(&step->result.messages);
+    if (step->outcome != OUTCOME_FAILED || step->parent || !text.size)
+        return NULL;
+    size_t size = text.size < LONGEST_MESSAGE ? text.size : LONGEST_MESSAGE;
+    while (size < text.size && size && ((unsigned char)text.data[size] & 0xc0) == 0x80)
+        size--; // not in the middle of a character
+    return str_slice(step_arena(step), text.data, size);
+}
+
 static void add_to_journal(Step *step)
 {
     static const char *const OUTCOMES[] = {[OUTCOME_HIT] = "hit",
@@ -38,6 +116,8 @@ static void add_to_journal(Step *step)
                                            [OUTCOME_FAILED] = "failed",
                                            [OUTCOME_CANCELLED] = "cancelled"};
     bool executed = step->attempts > 0;
+    const StepTrail *trail = &step->trail;
+    take_place_in_graph(step);
     JournalEvent event = {
         .kind = step->identity.kind,
         .unit = step->identity.unit,
@@ -49,14 +129,27 @@ static void add_to_journal(Step *step)
         .note = step->note,
         .verdict = step->verdict,
         .why = step->why,
+        .message = failure_message(step),
         .nested = step->parent != NULL,
         .executed = executed,
+        .remote = step->remote,
+        .hosting = executed && step->command.is_build,
         .start = step->started > 0 ? step->started : clock_seconds(),
         .cpu_seconds = step->result.cpu_seconds + step->parts_seconds,
         .saved_seconds = step->saved_seconds,
         .peak_memory = step->result.peak_memory,
         .cache_bytes = step->cache_bytes,
+        .output_bytes = output_bytes(step),
         .attempts = step->attempts,
+        .id = trail->id,
+        .root = step->parent ? step_root(step)->trail.id : 0,
+        .needs = trail->needs,
+        .queued_seconds = executed && trail->queued > 0 ? step->started - trail->queued : 0,
+        .lost_seconds = trail->lost_seconds,
+        .cores = trail->cores,
+        .claimed_memory = trail->claimed_memory,
+        .budget_cores = trail->budget_cores,
+        .budget_memory = trail->budget_memory,
     };
     event.wall_seconds = executed ? step->result.wall_seconds : clock_seconds() - event.start;
     journal_encode(&step->engine->journal, &event);
@@ -65,6 +158,7 @@ static void add_to_journal(Step *step)
 void events_record(Step *step)
 {
     Engine *engine = step->engine;
+    drop_repeats(&step->trail.after);
     if (engine->options.dry_run || step->outcome == OUTCOME_FRESH)
         return;
     if (step->outcome != OUTCOME_CANCELLED)

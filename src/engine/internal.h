@@ -23,6 +23,7 @@ struct Engine {
     State *state;   // or NULL
     Counters counters;
     Buffer journal; // events not yet written
+    uint64_t last_id;
 
     Steps steps; // top-level
     size_t done;
@@ -64,6 +65,11 @@ bool reuse_restore(Step *step);
 bool reuse_keep(Step *step, Error *error);
 
 // events.c
+// Gives a new step its id.
+void events_begin(Step *step);
+// What `step` does from now on comes after all that `earlier` has done.
+void events_follow(Step *step, const Step *earlier);
+void events_command_ended(Step *step);
 void events_record(Step *step);
 void events_flush(Engine *engine);
 void events_show_progress(Engine *engine);

@@ -116,6 +116,7 @@ static void execute(Step *step)
 void phases_command_ended(Step *step)
 {
     step->phase = PHASE_RAN;
+    events_command_ended(step);
     if (step->result.status != 0) {
         step->outcome = OUTCOME_FAILED;
         for (size_t i = 0; i < step->outputs.count; i++)

@@ -67,6 +67,7 @@ void runner_submit(Runner *runner, Step *step)
     Job *job = heap_alloc(sizeof *job);
     job->step = step;
     step->runner_data = job;
+    step->trail.queued = clock_seconds();
     budget_request(runner->shop.budget, &job->ticket, job_need(&runner->shop, step));
 }
 
@@ -82,6 +83,7 @@ static Step *settle(Runner *runner, Job *job, ProcessResult *result, bool again,
 {
     budget_release(runner->shop.budget, &job->ticket);
     if (again) {
+        job->step->trail.lost_seconds += result->wall_seconds;
         process_result_free(result);
         budget_request(runner->shop.budget, &job->ticket, need);
         return NULL;
@@ -115,6 +117,15 @@ static bool start_process(Runner *runner, Job *job, Error *error)
     return started;
 }
 
+static void note_slot(Runner *runner, StepTrail *trail, Need need)
+{
+    Outlook outlook = budget_outlook(runner->shop.budget);
+    trail->cores = need.cores;
+    trail->claimed_memory = need.memory;
+    trail->budget_cores = outlook.cores;
+    trail->budget_memory = outlook.memory == UINT64_MAX ? 0 : outlook.memory;
+}
+
 static Step *start(Runner *runner, Job *job)
 {
     Step *step = job->step;
@@ -126,6 +137,7 @@ static Step *start(Runner *runner, Job *job)
         return NULL;
     step->attempts++;
     step->started = clock_seconds();
+    note_slot(runner, &step->trail, need);
     job_check_size(&runner->shop, job);
     Error error = {0};
     if (start_process(runner, job, &error)) {

@@ -36,6 +36,7 @@ Step *engine_add(Engine *engine, const char *kind, const char *unit)
     step->engine = engine;
     step->identity = (StepIdentity){.kind = kind, .unit = unit};
     VEC_PUSH(&engine->arena, &engine->steps, step);
+    events_begin(step);
     step_enqueue(step);
     return step;
 }
@@ -51,6 +52,7 @@ Step *step_add_part(Step *parent, const char *kind)
     step->roots = parent->roots;
     step->after_seconds = parent->after_seconds;
     VEC_PUSH(&root->memory, &root->parts, step);
+    events_begin(step);
     step_enqueue(step);
     return step;
 }
@@ -65,6 +67,7 @@ static void note_ended_need(Step *step, const Step *need)
 {
     step->doomed |= !step_succeeded(need);
     step->after_change |= need->outcome != OUTCOME_FRESH;
+    events_follow(step, need);
 }
 
 void step_needs(Step *step, Step *need)
@@ -84,6 +87,8 @@ void step_await(Step *step, Step *part, StepHook *resume)
     if (part->phase != PHASE_DONE) {
         VEC_PUSH(step_lasting_arena(part), &part->watchers, step);
         step->waiting++;
+    } else {
+        events_follow(step, part);
     }
 }
 
@@ -185,6 +190,7 @@ static void wake_others(Step *step)
     for (size_t i = 0; i < step->watchers.count; i++) {
         if (step->watchers.items[i]->twin == step)
             step->watchers.items[i]->twin = NULL;
+        events_follow(step->watchers.items[i], step);
         wake(step->watchers.items[i]);
     }
     if (step->dependents.count && !step->parent && step->outcome != OUTCOME_FRESH)

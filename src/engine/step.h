@@ -7,6 +7,7 @@
 // but `finished` may add parts and `step_await` them; `resume` is called when all have ended.
 #pragma once
 
+#include "journal/journal.h"
 #include "os/process.h"
 #include "store/costs.h"
 #include "store/facts.h"
@@ -45,6 +46,18 @@ typedef enum StepPhase {
     PHASE_DONE,
 } StepPhase;
 
+// What only the journal needs of a step. The fields are as in JournalEvent.
+typedef struct StepTrail {
+    uint64_t id;
+    bool placed; // `needs` is settled
+    JournalIds needs;
+    JournalIds after; // the events that come before whatever follows it now
+    double queued;    // clock_seconds, when it asked for a slot
+    double lost_seconds;
+    unsigned cores, budget_cores;
+    uint64_t claimed_memory, budget_memory;
+} StepTrail;
+
 struct Step {
     // Set by its maker, at the latest in `prepare`. The command may wait until `missed`.
     StepIdentity identity;
@@ -82,7 +95,9 @@ struct Step {
     double saved_seconds; // CPU time that hits spared it and its parts
     uint64_t cache_bytes;
     unsigned attempts; // times its command was started
-    const char *why;   // as in JournalEvent
+    bool remote;       // as in JournalEvent
+    StepTrail trail;
+    const char *why; // as in JournalEvent
 
     // The engine's own.
     StepPhase phase;

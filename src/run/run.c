@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "budget/scope.h"
 #include "compiler/compile.h"
+#include "format/quoting.h"
 #include "os/env.h"
 #include "os/folder.h"
 #include "os/foreground.h"
@@ -62,17 +63,6 @@ static bool begin_journal(Run *run, Error *error)
     return journal_start(run->settings.journal, error);
 }
 
-// An enclosing run counts this one's compiles too.
-static void pass_events_up(const char *journal, const char *outer_journal)
-{
-    Buffer text = {0};
-    file_read(journal, &text, NULL);
-    Bytes events = buffer_bytes(&text), header;
-    if (bytes_next_line(&events, &header) && events.size)
-        file_append(outer_journal, events, NULL);
-    buffer_free(&text);
-}
-
 static void sum_up(Run *run, const char *outer_journal, RunResult *result)
 {
     Arena *arena = run->arena;
@@ -80,8 +70,10 @@ static void sum_up(Run *run, const char *outer_journal, RunResult *result)
     Error error;
     if (!summary_read(arena, run->settings.journal, summary, &error))
         strlist_push(arena, &summary->notes, str_copy(arena, error.message));
-    if (outer_journal)
-        pass_events_up(run->settings.journal, outer_journal);
+    if (outer_journal) // an enclosing run counts this one's compiles too
+        journal_adopt(outer_journal, run->settings.journal, 0);
+    journal_finish(run->settings.journal, quote_command(arena, run->command.arguments),
+                   result->base_folders);
     if (run->private_folder)
         strlist_push(arena, &summary->notes,
                      str_format(arena, "can't write to the cache in %s", run->settings.cache));

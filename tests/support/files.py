@@ -10,10 +10,13 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 # A journal may leave out a field that has its empty value.
 EMPTY_EVENT = {
     **dict.fromkeys(["kind", "unit", "arch", "variant", "outcome"]),
-    **dict.fromkeys(["level", "reason", "note", "verdict"]),
-    **dict.fromkeys(["nested", "executed"], False),
+    **dict.fromkeys(["level", "reason", "note", "verdict", "message"]),
+    **dict.fromkeys(["nested", "executed", "remote", "hosting"], False),
     **dict.fromkeys(["start", "wall_seconds", "cpu_seconds", "saved_seconds"], 0.0),
-    **dict.fromkeys(["peak_memory", "cache_bytes", "attempts"], 0),
+    **dict.fromkeys(["peak_memory", "cache_bytes", "output_bytes", "attempts"], 0),
+    **dict.fromkeys(["id", "root", "host", "queued_seconds", "lost_seconds"], 0),
+    **dict.fromkeys(["cores", "claimed_memory", "budget_cores", "budget_memory"], 0),
+    "needs": (),
 }
 
 
