@@ -378,6 +378,41 @@ def test_a_copy_that_still_names_the_first_checkout_reads_that(
         assert compiled("gcc", flag.format(header=header), cwd=name, env=env) == ("miss", value)
 
 
+@pytest.mark.parametrize(
+    ("rest", "second"),
+    [
+        ("", "object"),
+        ('const char *place = "{root}/value.h";\n', "miss"),
+        ('enum {{ SIZE = sizeof R"(\n#include "{root}/value.h"\n)" }};\n', "miss"),
+    ],
+)
+def test_a_unity_file_hits_where_it_was_written_anew(compiled, tree, tmp_path, rest, second):
+    for name, value, level in [("first", 1, "miss"), ("other", 1, second), ("third", 2, "miss")]:
+        root = tmp_path / name
+        text = ('#include "{root}/value.h"\n' + rest).format(root=root) + MAIN
+        tree({"a.c": text, "value.h": f"#define VALUE {value}\n"}, name)
+        assert compiled("gcc", cwd=name, env={"ARCHWAY_BASE_DIR": root}) == (level, value)
+
+
+def test_an_unchanged_unity_file_does_not_follow_the_base_folder(compiled, tree, tmp_path):
+    for name in ("first", "other"):
+        tree({"value.h": "#define VALUE 1\n"}, name)
+    tree({"a.c": f'#include "{tmp_path}/first/value.h"\n' + MAIN}, "out")
+    for name, value in [("first", 1), ("other", 2)]:
+        tree({"value.h": f"#define VALUE {value}\n"}, "first")
+        env = {"ARCHWAY_BASE_DIR": tmp_path / name}
+        assert compiled("gcc", cwd="out", env=env) == ("miss", value)
+
+
+def test_a_folder_on_the_way_may_change_without_moving(archway, tree, tmp_path):
+    root = tree({"inc/a.h": "", "a.c": '#include "inc/a.h"\n', "../b/keep": ""}, "a")
+    # Between its two stores, a new entry leaves a folder's times as chmod does.
+    script = tree({"cc": f'#!/bin/sh\ngcc "$@" && chmod 700 {root}/inc\n'}, "bin") / "cc"
+    script.chmod(0o755)
+    for level in ("miss", "object"):
+        assert archway(script, "-c", "a.c", "-o", "../b/a.o", cwd=root).events.levels() == [level]
+
+
 WRAPPER = """#include <stdlib.h>
 #include <unistd.h>
 int main(int count, char **words) {

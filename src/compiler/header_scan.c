@@ -71,6 +71,15 @@ static bool is_commented_out(const Scanner *scanner, const char *at)
            !bytes_find((Bytes){head, (size_t)(at - head)}, "*/");
 }
 
+// Compilers refuse a probe elsewhere. A comment that ends on the line may hide where it began.
+static bool may_be_in_directive(const Scanner *scanner, const char *at)
+{
+    const char *head = line_head(scanner, at);
+    Bytes before = {head, (size_t)(at - head)};
+    return bytes_find(before, "#") || bytes_find(before, "%:") || bytes_find(before, "?\?") ||
+           bytes_find(before, "*/");
+}
+
 static bool follows_hash(const Scanner *scanner, const char *at)
 {
     while (at > scanner->start && (at[-1] == ' ' || at[-1] == '\t'))
@@ -99,7 +108,18 @@ typedef struct Definition {
     bool present;     // the line is a #define
     bool wraps_probe; // of a macro named like __has_include, whose uses are scanned as probes
     bool has_parameters;
+    const char *body;
 } Definition;
+
+// Whether the word that ends at `end` is named like the operator: __has_include, FMT_HAS_INCLUDE.
+static bool names_probe(const Scanner *scanner, const char *end)
+{
+    end -= preceded_by(scanner, end, "_next") ? strlen("_next") : 0;
+    if (!preceded_by(scanner, end, "has_include"))
+        return false;
+    end -= strlen("include");
+    return followed_by(scanner, end, "include") || followed_by(scanner, end, "INCLUDE");
+}
 
 static Definition definition_around(const Scanner *scanner, const char *at)
 {
@@ -111,18 +131,18 @@ static Definition definition_around(const Scanner *scanner, const char *at)
         return (Definition){0};
     const char *name = skip_blanks(scanner, head + strlen("define"));
     const char *after = skip_word(scanner, name);
-    Definition definition = {.present = true};
+    Definition definition = {.present = true, .body = after};
     definition.has_parameters =
         followed_by(scanner, after, "(") && !followed_by(scanner, after, "()");
-    for (const char *c = name; c <= after; c++)
-        definition.wraps_probe |= preceded_by(scanner, c, "has_include");
+    definition.wraps_probe = names_probe(scanner, after);
     return definition;
 }
 
 // `at` is in a name like __has_include or FMT_HAS_INCLUDE.
 static void scan_probe(Scanner *scanner, const char *at)
 {
-    const char *open = skip_blanks(scanner, skip_word(scanner, at));
+    const char *after = skip_word(scanner, at);
+    const char *open = skip_blanks(scanner, after);
     Definition definition = definition_around(scanner, at);
     bool computed = false;
     if (followed_by(scanner, open, "(")) {
@@ -134,12 +154,13 @@ static void scan_probe(Scanner *scanner, const char *at)
                                      : definition.present;
         definition.wraps_probe &= definition.has_parameters && !literal;
     } else {
-        // Only the operator itself, given another name, can probe without us seeing it.
-        computed = definition.present && preceded_by(scanner, at, "__has_") &&
+        // Given a name that isn't like its own, it can probe without us seeing it.
+        computed = definition.present && at > definition.body && names_probe(scanner, after) &&
                    !followed_by(scanner, open, ")");
     }
-    scanner->scan->computed_probe |=
-        computed && !definition.wraps_probe && !is_commented_out(scanner, at);
+    scanner->scan->computed_probe |= computed && !definition.wraps_probe &&
+                                     may_be_in_directive(scanner, at) &&
+                                     !is_commented_out(scanner, at);
 }
 
 static void scan_include(Scanner *scanner, const char *at)
@@ -203,6 +224,22 @@ void header_scan(Arena *arena, Bytes text, HeaderScan *scan)
     for (size_t i = 0; i < scan->names.count; i++)
         if (scan->names.items[i].name[0] == '/')
             strlist_push(arena, &scan->absolute_paths, scan->names.items[i].name);
+}
+
+bool header_only_includes_from(Bytes text, const char *folder)
+{
+    // These could make a line that looks like a directive part of a string.
+    if (bytes_find(text, "\\") || bytes_find(text, "?\?") || bytes_find(text, "R\""))
+        return false;
+    Scanner scanner = {.start = text.data, .end = text.data + text.size};
+    for (const char *at = text.data;
+         (at = bytes_find((Bytes){at, (size_t)(scanner.end - at)}, folder)); at++) {
+        const char *head = line_head(&scanner, at);
+        if (!bytes_equal((Bytes){head, (size_t)(at - head)}, bytes_of("#include \"")) ||
+            !followed_by(&scanner, at + strlen(folder), "/"))
+            return false;
+    }
+    return true;
 }
 
 bool header_sets_options(Bytes text)

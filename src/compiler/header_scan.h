@@ -21,6 +21,8 @@ typedef struct HeaderScan {
 } HeaderScan;
 
 void header_scan(Arena *arena, Bytes text, HeaderScan *scan);
+// Whether it names `folder` nowhere but at the start of what it includes, as a unity file does.
+bool header_only_includes_from(Bytes text, const char *folder);
 // Whether it may hold "#pragma GCC target" or "optimize". These set macros such as __AVX2__ when
 // gcc compiles, but not when it only preprocesses.
 bool header_sets_options(Bytes text);

@@ -8,6 +8,10 @@
 
 #include <string.h>
 
+enum {
+    LARGEST_UNITY_FILE = 256 << 10
+};
+
 typedef struct Search {
     Step *step;
     Arena *arena;
@@ -17,6 +21,7 @@ typedef struct Search {
     Map names;                 // already looked for in those
     Map found;                 // names of the files that some lookup found
     StrList computing_folders; // of files with a computed #include
+    Map unity_files;           // by path, the Bytes of each
 } Search;
 
 static void give_up(Step *step, const char *reason, bool still_remembered)
@@ -95,6 +100,53 @@ static void judge(Search *search, const HeaderScan *scan)
         give_up(search->step, "embedded-file", false);
 }
 
+// A generated list of includes is written anew for each place of the roots, and means the same.
+static bool keep_as_unity_file(Search *search, const char *path)
+{
+    const Preprocessing *preprocessing = search->preprocessing;
+    // clang's debug information has a checksum of each file.
+    if (preprocessing->probe->clang && preprocessing->command->debug)
+        return false;
+    Buffer text = {0};
+    bool is_list = file_info(path).stamp.size <= LARGEST_UNITY_FILE && file_read(path, &text, NULL);
+    const Roots *roots = search->step->roots;
+    for (size_t i = 0; is_list && i < roots->count; i++)
+        is_list = header_only_includes_from(buffer_bytes(&text), roots->items[i].path);
+    if (is_list) {
+        Bytes *kept = ARENA_NEW(search->arena, Bytes);
+        kept->size = text.size;
+        kept->data = buffer_finish(&text, search->arena);
+        map_put(search->arena, &search->unity_files, path, kept);
+    }
+    buffer_free(&text);
+    return is_list;
+}
+
+static void follow_absolute_paths(Search *search, const char *path, StrList spelled)
+{
+    Step *step = search->step;
+    Facts pins = {0};
+    for (size_t i = 0; i < spelled.count; i++)
+        facts_pin_spelled_roots(search->arena, &pins, step->roots, spelled.items[i]);
+    if (!pins.count || keep_as_unity_file(search, path))
+        return;
+    for (size_t i = 0; i < pins.count; i++)
+        facts_pin_root(search->arena, &step->facts, &(Root){.path = pins.items[i].path});
+}
+
+static void attach_unity_texts(Search *search)
+{
+    for (size_t i = 0; i < search->step->facts.count; i++) {
+        Fact *fact = &search->step->facts.items[i];
+        const Bytes *text = map_get(&search->unity_files, fact->path);
+        if (!text || fact->kind != FACT_FILE)
+            continue;
+        fact->text = *text;
+        if (!digest_equal(digest_of(*text), fact->digest))
+            give_up(search->step, "input-changed", false);
+    }
+}
+
 static void follow_file(Search *search, const char *path)
 {
     const HeaderScan *scan = scan_of(search, path);
@@ -115,9 +167,8 @@ static void follow_file(Search *search, const char *path)
         if (is_source)
             look_for_precompiled(search, header.name, header.quoted ? folder : NULL);
     }
-    for (size_t i = 0; i < scan->absolute_paths.count && !is_scratch(search, path); i++)
-        facts_pin_spelled_roots(search->arena, &search->step->facts, search->step->roots,
-                                scan->absolute_paths.items[i]);
+    if (!is_scratch(search, path))
+        follow_absolute_paths(search, path, scan->absolute_paths);
     if (scan->computed_include)
         strlist_push_unique(search->arena, &search->computing_folders, folder);
 }
@@ -210,5 +261,6 @@ void headers_witness(Step *step, const Preprocessing *preprocessing)
     if (witness_finish(search.witness, &step->facts) ||
         !host_probe_holds(preprocessing->probe, step))
         give_up(step, "input-changed", false);
+    attach_unity_texts(&search);
     pin_unmappable_roots(step, preprocessing);
 }

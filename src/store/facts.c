@@ -5,6 +5,11 @@
 
 #include <string.h>
 
+// How a FACT_FILE with `text` is written.
+enum {
+    STORED_TEXT = FACT_ROOT + 1
+};
+
 char fact_name_status(FileType type)
 {
     return (char)(type == FILE_ABSENT ? '-' : type == FILE_FOLDER ? 'd' : 'f');
@@ -78,25 +83,52 @@ bool fact_holds(Fact *fact, Files *files)
     return false;
 }
 
+static void write_text(Buffer *out, Bytes text, const Roots *roots)
+{
+    Buffer portable = {0};
+    roots_portable_text(roots, FORM_MESSAGES, text, &portable);
+    wire_put_bytes(out, buffer_bytes(&portable));
+    buffer_free(&portable);
+}
+
+// It has no stamp: an unchanged file is wrong once the roots that it names have moved.
+static void read_text(Arena *arena, WireReader *reader, const Roots *roots, Fact *fact)
+{
+    Buffer local = {0};
+    roots_local_text(roots, FORM_MESSAGES, wire_bytes(reader), &local);
+    fact->stamp.size = fact->text.size = local.size;
+    fact->text.data = buffer_finish(&local, arena);
+    fact->digest = digest_of(fact->text);
+}
+
 void fact_write(Buffer *out, const Fact *fact, const Roots *roots)
 {
     Arena arena = {0};
-    wire_put_u32(out, fact->kind);
+    bool as_text = fact->text.size && roots;
+    wire_put_u32(out, as_text ? STORED_TEXT : fact->kind);
     wire_put_text(out, roots_portable(&arena, roots, fact->path));
+    arena_free(&arena);
+    if (as_text) {
+        write_text(out, fact->text, roots);
+        return;
+    }
     stamp_write(out, fact->stamp);
     if (fact->kind == FACT_FOLDER)
         wire_put_bytes(out, fact->names);
     else
         wire_put_digest(out, fact->digest);
-    arena_free(&arena);
 }
 
 Fact fact_read(Arena *arena, WireReader *reader, const Roots *roots)
 {
     uint32_t kind = wire_u32(reader);
-    reader->damaged |= kind > FACT_ROOT;
-    Fact fact = {.kind = reader->damaged ? FACT_FILE : (FactKind)kind};
+    reader->damaged |= kind > STORED_TEXT;
+    Fact fact = {.kind = kind > FACT_ROOT ? FACT_FILE : (FactKind)kind};
     fact.path = roots_local(arena, roots, wire_text(reader));
+    if (kind == STORED_TEXT) {
+        read_text(arena, reader, roots, &fact);
+        return fact;
+    }
     fact.stamp = stamp_read(reader);
     if (fact.kind == FACT_FOLDER)
         fact.names = wire_bytes(reader);

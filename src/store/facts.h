@@ -17,6 +17,8 @@ typedef struct Fact {
     FileStamp stamp; // while it is unchanged the fact holds; zeroed: always look
     Digest digest;   // FILE: of the content. ROOT: of the path
     Bytes names;     // FOLDER: for each, '-' (absent), 'f' or 'd', then the name and a NUL
+    Bytes text;      // FILE, if it includes others by their path under a root: its content. Where
+                     // the roots are elsewhere, the fact is that the file names those places
 } Fact;
 
 typedef VEC(Fact) Facts;

@@ -130,8 +130,11 @@ static bool way_is_settled(Witness *witness, const char *path)
     FileInfo info = file_link_info(path);
     bool changed = !stamp_is_before(info.stamp, witness->started_ns);
     const char *folder = path_folder(witness->arena, path);
-    // A new entry sets both times of a folder. A move sets only one.
-    if (info.type == FILE_FOLDER && changed && info.stamp.changed_ns != info.stamp.modified_ns)
+    // A new entry sets both times of a folder, though not in one instant. A move sets only one, and
+    // changes the folder above.
+    if (info.type == FILE_FOLDER && changed && info.stamp.changed_ns != info.stamp.modified_ns &&
+        !stamp_is_before(file_info(str_concat(witness->arena, path, "/..")).stamp,
+                         witness->started_ns))
         return false;
     if (info.type == FILE_LINK) {
         const char *target = file_link_target(witness->arena, path);
