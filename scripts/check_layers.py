@@ -15,6 +15,7 @@ SYSTEM_FOLDERS = {"os", "preload"}
 PORTABLE_HEADER = re.compile(
     r"(assert|ctype|errno|float|inttypes|limits|math|setjmp|signal|std[a-z]+|string|time"
     r"|fnmatch|regex|strings"
+    r"|curl/curl|protobuf-c/protobuf-c"
     r"|jansson|libdeflate|lz4|openssl/\w+|sanitizer/\w+|yaml|zlib|zstd)\.h"
 )
 PLATFORM_MACRO = re.compile(

@@ -1,6 +1,7 @@
 #include "base/path.h"
 #include "cli/cli.h"
 #include "compiler/compile.h"
+#include "remote/helper.h"
 #include "toolchain/programs.h"
 
 #include <stdio.h>
@@ -90,6 +91,7 @@ int main(int argc, char **argv)
 {
     Arena arena = {0};
     int status = dispatch(&arena, (StrList){(const char **)argv, (size_t)argc, (size_t)argc});
+    helper_finish();
     arena_free(&arena);
     return status;
 }

@@ -43,6 +43,26 @@ const char *env_own_program(Arena *arena)
     return file_real_path(arena, "/proc/self/exe");
 }
 
+const char *env_find_companion(Arena *arena, const char *name, Error *error)
+{
+    const char *program = env_own_program(arena);
+    if (!program) {
+        error_set(error, "can't find Archway's own program: is /proc mounted?");
+        return NULL;
+    }
+    const char *folder = path_folder(arena, program);
+    const char *installed = path_join(arena, path_folder(arena, folder), "lib/archway");
+    const char *places[] = {folder, installed};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        const char *path = path_join(arena, places[i], name);
+        if (file_is_regular(path))
+            return path;
+    }
+    error_set(error, "%s is neither in %s nor in %s", name, folder, installed);
+    error_hint(error, "install Archway with `cmake --install`, or copy that file along with it");
+    return NULL;
+}
+
 static bool is_program(const char *path)
 {
     FileInfo info = file_info(path);

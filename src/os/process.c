@@ -22,6 +22,8 @@ static const int STOP_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
 static const double SECONDS_TO_STOP = 3;
 static volatile sig_atomic_t stop_signal;
 static int wake_pipe[2] = {-1, -1};
+static int waker = -1;
+static bool woken;
 
 static void note_signal(int number)
 {
@@ -69,14 +71,28 @@ void process_die_of(int number)
 void process_wait_for_event(const int *descriptors, size_t count, double seconds)
 {
     watch_children();
-    struct pollfd *watched = heap_alloc((count + 1) * sizeof *watched);
+    struct pollfd *watched = heap_alloc((count + 2) * sizeof *watched);
     for (size_t i = 0; i <= count; i++)
         watched[i] = (struct pollfd){i < count ? descriptors[i] : wake_pipe[0], POLLIN, 0};
-    poll(watched, count + 1, seconds < 0 || seconds > 1e6 ? -1 : (int)(seconds * 1000 + 0.999));
+    watched[count + 1] = (struct pollfd){waker, POLLIN, 0};
+    poll(watched, count + 2, seconds < 0 || seconds > 1e6 ? -1 : (int)(seconds * 1000 + 0.999));
     char drained[256];
     while (watched[count].revents && read(wake_pipe[0], drained, sizeof drained) == sizeof drained)
         continue;
+    woken |= watched[count + 1].revents != 0;
     free(watched);
+}
+
+void process_also_wake_for(int descriptor)
+{
+    waker = descriptor;
+}
+
+bool process_was_woken(void)
+{
+    bool was = woken;
+    woken = false;
+    return was;
 }
 
 // A command as execve takes it.
@@ -155,9 +171,11 @@ static void become_child(const Process *process, const Command *command, const L
     sigprocmask(SIG_SETMASK, mask, NULL);
     // Outside the foreground group, reading a terminal would stop it for good.
     bool reads = command->shares_input && !isatty(STDIN_FILENO);
-    int nothing = reads ? -1 : open("/dev/null", O_RDONLY | O_CLOEXEC);
-    if (nothing >= 0)
-        dup2(nothing, STDIN_FILENO);
+    int input = command->input;
+    if (!input && !reads)
+        input = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (input > 0)
+        dup2(input, STDIN_FILENO);
     if (!command->shares_output) {
         dup2(process->output, STDOUT_FILENO);
         dup2(command->is_build ? process->output : process->messages, STDERR_FILENO);

@@ -14,6 +14,7 @@ typedef struct Command {
     bool is_build;       // a build tool: all it prints is `output`, in order, and it is asked to
                          // stop before it is killed
     bool shares_input;   // may read our standard input, unless that is a terminal
+    int input;           // a descriptor to be its standard input, or 0
 } Command;
 
 typedef struct Process {
@@ -44,6 +45,10 @@ void process_result_free(ProcessResult *result);
 // Sleeps until a child ends, a stop signal arrives, one of the descriptors can be read, or the
 // time is up. A negative time has no limit.
 void process_wait_for_event(const int *descriptors, size_t count, double seconds);
+// One more descriptor that ends every such sleep, or -1.
+void process_also_wake_for(int descriptor);
+// Whether that one has ended a sleep since the last call.
+bool process_was_woken(void);
 
 // Becomes the command. Returns only on failure.
 bool process_replace(const Command *command, Error *error);

@@ -5,23 +5,9 @@
 #include "format/digest.h"
 #include "os/env.h"
 #include "os/folder.h"
+#include "remote/helper.h"
 
 #include <string.h>
-
-static const char *find_library(Arena *arena, const char *program, Error *error)
-{
-    const char *folder = path_folder(arena, program);
-    const char *installed = path_join(arena, path_folder(arena, folder), "lib/archway");
-    const char *places[] = {folder, installed};
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        const char *library = path_join(arena, places[i], PRELOAD_NAME);
-        if (file_is_regular(library))
-            return library;
-    }
-    error_set(error, PRELOAD_NAME " is neither in %s nor in %s", folder, installed);
-    error_hint(error, "install Archway with `cmake --install`, or copy the library along with it");
-    return NULL;
-}
 
 // The loader splits LD_PRELOAD at spaces and colons, expands `$`, and has no escapes.
 static bool fits_preload(const char *path)
@@ -79,10 +65,7 @@ bool interception_open(Arena *arena, const Settings *settings, Interception *int
                        Error *error)
 {
     *interception = (Interception){0};
-    const char *program = env_own_program(arena);
-    if (!program)
-        return error_set(error, "can't find Archway's own program: is /proc mounted?");
-    const char *library = find_library(arena, program, error);
+    const char *library = env_find_companion(arena, PRELOAD_NAME, error);
     if (library && !fits_preload(library))
         library = link_library(arena, library, settings->cache, interception, error);
     if (!library)
@@ -91,10 +74,11 @@ bool interception_open(Arena *arena, const Settings *settings, Interception *int
     StrList *changes = &interception->environment;
     append(arena, changes, "LD_PRELOAD", library);
     append(arena, changes, "ASAN_OPTIONS", ASAN_ANY_ORDER);
-    set(arena, changes, LAUNCHER_VARIABLE, program);
+    set(arena, changes, LAUNCHER_VARIABLE, env_own_program(arena));
     // Where the library can't take ccache's place, this makes it start the compiler at once.
     set(arena, changes, "CCACHE_DISABLE", "1");
     pass_settings(arena, settings, changes);
+    helper_share(arena, settings, changes);
     return true;
 }
 

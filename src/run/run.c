@@ -7,6 +7,7 @@
 #include "os/env.h"
 #include "os/folder.h"
 #include "os/foreground.h"
+#include "remote/helper.h"
 #include "run/base_folders.h"
 #include "run/history.h"
 #include "run/intercept.h"
@@ -94,6 +95,7 @@ static bool run_intercepted(Run *run, RunResult *result, Error *error)
         scope_export(run->arena, &run->settings, &run->command.environment);
         ran = foreground_run(&run->command, &result->process, error);
     }
+    helper_finish();
     interception_close(&interception);
     return ran;
 }

@@ -7,7 +7,8 @@
 #include "settings/file.h"
 #include "settings/table.h"
 
-static const Settings DEFAULTS = {.cache_size = UINT64_C(20) << 30, .compression = 1};
+static const Settings DEFAULTS = {
+    .cache_size = UINT64_C(20) << 30, .compression = 1, .remote_timeout = 3, .remote_jobs = 64};
 
 // Archway's folder under an XDG base folder, or NULL for a user with no home.
 static const char *user_folder(Arena *arena, const char *variable, const char *under_home)

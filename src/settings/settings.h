@@ -22,6 +22,17 @@ typedef struct Settings {
     bool reproducible;       // ARCHWAY_REPRODUCIBLE, --reproducible: no device fingerprint
     double verify_rate;      // ARCHWAY_VERIFY, --verify: the share of hits to check, 0 to 1
     const char *journal;     // ARCHWAY_JOURNAL: set by `run`, the file its launchers append to
+
+    // An address may hold a password, so no message quotes one as it is.
+    const char *remote_cache;        // ARCHWAY_REMOTE_CACHE, or NULL
+    bool remote_read_only;           // ARCHWAY_REMOTE_READ_ONLY: nothing is written to that cache
+    double remote_timeout;           // ARCHWAY_REMOTE_TIMEOUT: seconds that a server may be silent
+    const char *remote_ca;           // ARCHWAY_REMOTE_CA: a file of trusted certificates, or NULL
+    const char *remote_headers_file; // ARCHWAY_REMOTE_HEADERS_FILE, or NULL
+    const char *remote_exec;         // ARCHWAY_REMOTE_EXEC, or NULL
+    const char *remote_instance;     // ARCHWAY_REMOTE_INSTANCE, or NULL
+    const char *remote_platform;     // ARCHWAY_REMOTE_PLATFORM: NAME=VALUE, with commas; or NULL
+    unsigned remote_jobs;            // ARCHWAY_REMOTE_JOBS: steps on remote workers at once
 } Settings;
 
 bool settings_load(Arena *arena, Settings *settings, Error *error);

@@ -174,6 +174,90 @@ static bool read_verify(Settings *settings, SettingValue value)
     return true;
 }
 
+static const char *optional_text(SettingValue value)
+{
+    return *value.text && !str_equal(value.text, "none") ? str_copy(value.arena, value.text) : NULL;
+}
+
+static const char *optional_path(SettingValue value)
+{
+    return optional_text(value) ? parse_path(value, value.text) : NULL;
+}
+
+static bool parse_address(SettingValue value, const char *const *starts, const char **address)
+{
+    const char *text = optional_text(value);
+    if (text && (!str_starts_any(text, starts) || str_ends(text, "://") || strpbrk(text, "\r\n")))
+        return false;
+    *address = text;
+    return true;
+}
+
+static bool read_remote_cache(Settings *settings, SettingValue value)
+{
+    static const char *const STARTS[] = {"http://", "https://", "s3://", "file:///",
+                                         "grpc://", "grpcs://", NULL};
+    return parse_address(value, STARTS, &settings->remote_cache);
+}
+
+static bool read_remote_exec(Settings *settings, SettingValue value)
+{
+    static const char *const STARTS[] = {"grpc://", "grpcs://", NULL};
+    return parse_address(value, STARTS, &settings->remote_exec);
+}
+
+static bool read_remote_read_only(Settings *settings, SettingValue value)
+{
+    return parse_switch(value.text, &settings->remote_read_only);
+}
+
+static bool read_remote_timeout(Settings *settings, SettingValue value)
+{
+    double seconds = 0;
+    if (!parse_number(value.text, "", &seconds) || seconds <= 0)
+        return false;
+    settings->remote_timeout = seconds;
+    return true;
+}
+
+static bool read_remote_ca(Settings *settings, SettingValue value)
+{
+    settings->remote_ca = optional_path(value);
+    return true;
+}
+
+static bool read_remote_headers_file(Settings *settings, SettingValue value)
+{
+    settings->remote_headers_file = optional_path(value);
+    return true;
+}
+
+static bool read_remote_instance(Settings *settings, SettingValue value)
+{
+    settings->remote_instance = optional_text(value);
+    return true;
+}
+
+static bool read_remote_platform(Settings *settings, SettingValue value)
+{
+    const char *text = optional_text(value);
+    StrList properties = str_split(value.arena, text ? text : "", ",");
+    for (size_t i = 0; i < properties.count; i++)
+        if (properties.items[i][0] == '=' || !strchr(properties.items[i], '='))
+            return false;
+    settings->remote_platform = text;
+    return true;
+}
+
+static bool read_remote_jobs(Settings *settings, SettingValue value)
+{
+    double jobs = 0;
+    if (!parse_whole(value.text, 1, MOST_JOBS, &jobs))
+        return false;
+    settings->remote_jobs = (unsigned)jobs;
+    return true;
+}
+
 #define A_SWITCH "1 or 0, true or false, yes or no, on or off"
 
 const Setting SETTING_TABLE[] = {
@@ -188,6 +272,20 @@ const Setting SETTING_TABLE[] = {
     {"disable", "ARCHWAY_DISABLE", read_disabled, A_SWITCH, false},
     {"reproducible", "ARCHWAY_REPRODUCIBLE", read_reproducible, A_SWITCH, false},
     {"verify", "ARCHWAY_VERIFY", read_verify, "a share of hits, such as 1, 0.05 or 5%", false},
+    {"remote_cache", "ARCHWAY_REMOTE_CACHE", read_remote_cache,
+     "an address that starts with http://, https://, s3://, file:///, grpc:// or grpcs://, or none",
+     false},
+    {"remote_read_only", "ARCHWAY_REMOTE_READ_ONLY", read_remote_read_only, A_SWITCH, false},
+    {"remote_timeout", "ARCHWAY_REMOTE_TIMEOUT", read_remote_timeout, "seconds, above 0", false},
+    {"remote_ca", "ARCHWAY_REMOTE_CA", read_remote_ca, "a file", false},
+    {"remote_headers_file", "ARCHWAY_REMOTE_HEADERS_FILE", read_remote_headers_file, "a file",
+     false},
+    {"remote_exec", "ARCHWAY_REMOTE_EXEC", read_remote_exec,
+     "an address that starts with grpc:// or grpcs://, or none", false},
+    {"remote_instance", "ARCHWAY_REMOTE_INSTANCE", read_remote_instance, "a name", false},
+    {"remote_platform", "ARCHWAY_REMOTE_PLATFORM", read_remote_platform,
+     "properties such as OSFamily=linux,pool=large", false},
+    {"remote_jobs", "ARCHWAY_REMOTE_JOBS", read_remote_jobs, "a number of jobs, from 1", false},
     {0},
 };
 
@@ -208,6 +306,9 @@ const Setting *setting_find(const char *name, Error *error)
 
 bool setting_apply(const Setting *setting, Settings *settings, SettingValue value, Error *error)
 {
-    return setting->read(settings, value) ||
-           error_usage(error, "expected %s, not \"%s\"", setting->expected, value.text);
+    if (setting->read(settings, value))
+        return true;
+    if (setting->read == read_remote_cache || setting->read == read_remote_exec)
+        return error_usage(error, "expected %s", setting->expected); // it may hold a password
+    return error_usage(error, "expected %s, not \"%s\"", setting->expected, value.text);
 }

@@ -1,0 +1,41 @@
+// archway-network: all of Archway's network code, so that the launcher needn't load any. Archway
+// starts it with a listening socket for its standard input, and it reads the settings itself.
+#include "network/loop.h"
+#include "network/server.h"
+#include "os/terminal.h"
+#include "settings/settings.h"
+
+static Settings settings;
+
+static void handle(Request *request)
+{
+    switch (request->kind) {
+    case MESSAGE_FINISH:
+        loop_stop();
+        request_reply(request, true, bytes_of(""));
+        break;
+    default:
+        request_reply(request, false, bytes_of(""));
+    }
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 2 || !str_equal(argv[1], "--serve")) {
+        terminal_say(HELPER_NAME " is started by archway, and has no use by itself");
+        return 2;
+    }
+    Arena arena = {0};
+    Error error = {.message = "libcurl can't start"};
+    bool ready = settings_load(&arena, &settings, &error) && loop_open();
+    if (ready) {
+        server_open(0, handle);
+        loop_run();
+        server_close();
+        loop_close();
+    } else {
+        terminal_say("working without the network: %s", error.message);
+    }
+    arena_free(&arena);
+    return ready ? 0 : 1;
+}
