@@ -210,7 +210,7 @@ Step *runner_poll(Runner *runner, double seconds)
         Step *ended = start_granted(runner);
         ended = ended ? ended : tend_running(runner);
         double now = clock_seconds();
-        if (ended || now >= deadline || process_stop_signal())
+        if (ended || now >= deadline || process_stop_signal() || process_was_woken())
             return ended;
         double until = runner->check_time < deadline ? runner->check_time : deadline;
         budget_wait(runner->shop.budget, until > now ? until - now : 0);
