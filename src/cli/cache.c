@@ -132,13 +132,7 @@ static int show_upkeep(const Invocation *invocation, UpkeepReport report, const 
 
 static bool check_usage(const Invocation *invocation, uint64_t *size, Error *error)
 {
-    static const char *const ACTIONS[] = {"stats", "trim", "verify", "clear", NULL};
-    const char *action = invocation->words.count == 1 ? invocation->words.items[0] : "";
-    if (!str_among(action, ACTIONS)) {
-        const char *closest = str_closest(action, ACTIONS);
-        error_usage(error, "cache takes one of stats, trim, verify and clear");
-        return closest && error_hint(error, "did you mean \"archway cache %s\"?", closest);
-    }
+    const char *action = invocation->words.items[0];
     if (invocation_has(invocation, "--zero") && !str_equal(action, "stats"))
         return error_usage(error, "--zero goes with \"cache stats\"");
     StrList sizes = invocation_values(invocation, "--size");

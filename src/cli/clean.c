@@ -7,11 +7,6 @@ static int run_clean(Invocation *invocation)
 {
     Arena *arena = invocation->arena;
     Error error;
-    if (invocation->words.count) {
-        error_usage(&error, "clean takes no \"%s\": it cleans every variant",
-                    invocation->words.items[0]);
-        return cli_fail(&error);
-    }
     StrList removed = {0};
     if (!build_clean(arena, invocation->dry_run, &removed, &error))
         return cli_fail(&error);

@@ -1,132 +1,91 @@
 #include "cli/cli.h"
 
+#include "cli/help.h"
+#include "cli/suggest.h"
 #include "os/env.h"
 #include "os/folder.h"
 #include "os/terminal.h"
 
-#include <stdio.h>
 #include <string.h>
 
-typedef struct SharedRow {
-    SharedFlag group;
-    const char *letter;  // the short spelling, or NULL
-    Flag flag;           // a value in brackets is optional, and must then follow "="
-    const char *setting; // the setting it overrides, or NULL
-} SharedRow;
-
-static const SharedRow SHARED[] = {
-    {FLAG_FOLDER, "-C", {"--directory", "DIR", "start in DIR"}, NULL},
-    {FLAG_BUDGET, "-j", {"--jobs", "N", "use at most N cores"}, "jobs"},
-    {FLAG_BUDGET, NULL, {"--memory", "SIZE", "use at most SIZE: 600M, 12G, 80%"}, "memory"},
-    {FLAG_BUDGET,
-     NULL,
-     {"--time-limit", "SECONDS", "stop a step that takes longer, and try it once more"},
-     "time_limit"},
-    {FLAG_REUSE,
-     NULL,
-     {"--reproducible", NULL, "reuse device code only for identical input"},
-     "reproducible"},
-    {FLAG_REUSE,
-     NULL,
-     {"--verify", "[RATE]", "check hits, or that share of them, against the plain compiler"},
-     "verify"},
-    {FLAG_DRY_RUN, "-n", {"--dry-run", NULL, "show what would be done"}, NULL},
-    {FLAG_KEEP_GOING, "-k", {"--keep-going", NULL, "after a failure, build all the rest"}, NULL},
-    {FLAG_VERBOSE, "-v", {"--verbose", NULL, "say more"}, NULL},
-    {FLAG_JSON, NULL, {"--json", NULL, "print the result as JSON"}, NULL},
-};
-
-typedef VEC(SharedRow) Rows;
-
-static Rows rows_of(Arena *arena, const CliCommand *command)
+static bool apply(Invocation *invocation, const Option *option, const char *value, Error *error)
 {
-    Rows rows = {0};
-    for (const Flag *flag = command->flags; flag && flag->name; flag++)
-        VEC_PUSH(arena, &rows, (SharedRow){.flag = *flag});
-    for (size_t i = 0; i < COUNT_OF(SHARED); i++)
-        if (command->shared & SHARED[i].group)
-            VEC_PUSH(arena, &rows, SHARED[i]);
-    return rows;
-}
-
-static void print_help(Arena *arena, const CliCommand *command, Rows rows)
-{
-    printf("usage: archway %s %s\n\n%s\n\n", command->name, command->usage, command->summary);
-    for (size_t i = 0; i < rows.count; i++) {
-        const SharedRow *row = &rows.items[i];
-        const char *value = row->flag.value;
-        const char *tail = !value          ? ""
-                           : *value == '[' ? str_concat(arena, "[=", value + 1)
-                                           : str_concat(arena, " ", value);
-        printf("  %2s%s %-24s %s\n", row->letter ? row->letter : "", row->letter ? "," : " ",
-               str_concat(arena, row->flag.name, tail), row->flag.help);
-    }
-    printf("\nexample: %s\n", command->example);
-}
-
-// Finds the row for "--name", "--name=VALUE", "-x" or "-xVALUE".
-static const SharedRow *find_row(Rows rows, const char *word, const char **attached)
-{
-    for (size_t i = 0; i < rows.count; i++) {
-        const SharedRow *row = &rows.items[i];
-        const char *rest = str_after(word, row->flag.name);
-        if (rest && (!*rest || *rest == '=')) {
-            *attached = *rest ? rest + 1 : NULL;
-            return row;
-        }
-        rest = row->letter ? str_after(word, row->letter) : NULL;
-        if (rest && (!*rest || row->flag.value)) {
-            *attached = *rest ? rest : NULL;
-            return row;
-        }
-    }
-    return NULL;
-}
-
-static bool refuse_flag(Arena *arena, const CliCommand *command, Rows rows, const char *word,
-                        Error *error)
-{
-    StrList names = {0};
-    for (size_t i = 0; i < rows.count; i++)
-        strlist_push(arena, &names, rows.items[i].flag.name);
-    strlist_push(arena, &names, NULL);
-    const char *closest = str_closest(str_slice(arena, word, strcspn(word, "=")), names.items);
-    error_usage(error, "%s has no flag %s", command->name, word);
-    if (closest)
-        return error_hint(error, "did you mean %s?", closest);
-    return error_hint(error, "\"archway %s --help\" lists its flags", command->name);
-}
-
-static bool apply(Invocation *invocation, const SharedRow *row, const char *value, Error *error)
-{
-    if (row->setting)
-        return settings_set(invocation->arena, &invocation->settings, row->setting,
+    if (option->setting)
+        return settings_set(invocation->arena, &invocation->settings, option->setting,
                             value ? value : "1", error) ||
-               error_prefix(error, "%s", row->letter ? row->letter : row->flag.name);
-    invocation->json |= row->group == FLAG_JSON;
-    invocation->dry_run |= row->group == FLAG_DRY_RUN;
-    invocation->keep_going |= row->group == FLAG_KEEP_GOING;
-    invocation->verbose |= row->group == FLAG_VERBOSE;
-    if (row->group == FLAG_FOLDER && value) {
+               error_prefix(error, "%s", option->letter ? option->letter : option->flag.name);
+    invocation->json |= option->group == FLAG_JSON;
+    invocation->dry_run |= option->group == FLAG_DRY_RUN;
+    invocation->keep_going |= option->group == FLAG_KEEP_GOING;
+    invocation->verbose |= option->group == FLAG_VERBOSE;
+    if (option->group == FLAG_FOLDER && value) {
         error->usage = !folder_enter(value, error);
         env_set("PWD", folder_current(invocation->arena));
         return !error->usage;
     }
-    if (!row->group)
-        STRLIST_ADD(invocation->arena, &invocation->flags, row->flag.name, value ? value : "");
+    if (!option->group)
+        STRLIST_ADD(invocation->arena, &invocation->flags, option->flag.name, value ? value : "");
     return true;
+}
+
+// `word` is NULL if it is missing.
+static bool check_choice(Arena *arena, const char *taker, const char *placeholder, const char *word,
+                         Error *error)
+{
+    StrList choices = options_choices(arena, placeholder);
+    return !choices.count || (word && strlist_has(choices, word)) ||
+           suggest_choice(arena, taker, choices, word, error);
+}
+
+// Holds the words to the usage line, as far as it spells them out.
+static bool check_words(Arena *arena, const CliCommand *command, StrList words, Error *error)
+{
+    if (!words.count && command->usage[0] != '[')
+        return check_choice(arena, command->name, options_word_placeholder(arena, command, 0), NULL,
+                            error);
+    for (size_t i = 0; i < words.count && !command->wraps_command; i++) {
+        const char *placeholder = options_word_placeholder(arena, command, i);
+        if (!placeholder) {
+            error_usage(error, "%s takes no \"%s\"", command->name, words.items[i]);
+            return error_hint(error, "usage: %s", help_usage(arena, command));
+        }
+        if (!check_choice(arena, command->name, placeholder, words.items[i], error))
+            return false;
+    }
+    return true;
+}
+
+// Reads the flag at `*at`, and moves on to its value if that is the next word.
+static bool parse_flag(Invocation *invocation, const CliCommand *command, StrList arguments,
+                       size_t *at, Error *error)
+{
+    Arena *arena = invocation->arena;
+    Options options = options_of(arena, command);
+    const char *word = arguments.items[*at], *value = NULL;
+    // "-json" is no "-j son".
+    bool lacks_dash = options_find(options, str_concat(arena, "-", word), &value) != NULL;
+    const Option *option = lacks_dash ? NULL : options_find(options, word, &value);
+    if (!option)
+        return suggest_flag(arena, command, word, error);
+    if (value && !option->flag.value)
+        return error_usage(error, "%s takes no value", option->flag.name);
+    if (!value && option_needs_value(option)) {
+        if (++*at == arguments.count)
+            return error_usage(error, "%s needs a value: %s %s", word, word, option->flag.value);
+        value = arguments.items[*at];
+    }
+    return check_choice(arena, option->flag.name, option->flag.value, value, error) &&
+           apply(invocation, option, value, error);
 }
 
 static bool parse(Invocation *invocation, const CliCommand *command, StrList arguments, bool *help,
                   Error *error)
 {
-    Arena *arena = invocation->arena;
-    Rows rows = rows_of(arena, command);
     bool flags_ended = false;
     for (size_t i = 0; i < arguments.count; i++) {
         const char *word = arguments.items[i];
         if (flags_ended || word[0] != '-' || !word[1]) {
-            strlist_push(arena, &invocation->words, word);
+            strlist_push(invocation->arena, &invocation->words, word);
             flags_ended |= command->wraps_command;
             continue;
         }
@@ -134,36 +93,25 @@ static bool parse(Invocation *invocation, const CliCommand *command, StrList arg
         *help = str_equal(word, "--help") || str_equal(word, "-h");
         if (*help)
             return true;
-        if (flags_ended)
-            continue;
-        const char *value = NULL;
-        const SharedRow *row = find_row(rows, word, &value);
-        if (!row)
-            return refuse_flag(arena, command, rows, word, error);
-        if (value && !row->flag.value)
-            return error_usage(error, "%s takes no value", row->flag.name);
-        if (!value && row->flag.value && *row->flag.value != '[') {
-            if (++i == arguments.count)
-                return error_usage(error, "%s needs a value: %s %s", word, word, row->flag.value);
-            value = arguments.items[i];
-        }
-        if (!apply(invocation, row, value, error))
+        if (!flags_ended && !parse_flag(invocation, command, arguments, &i, error))
             return false;
     }
-    return true;
+    return check_words(invocation->arena, command, invocation->words, error);
 }
 
 int cli_run(Arena *arena, const CliCommand *command, StrList arguments)
 {
     Invocation invocation = {.arena = arena};
-    Error error = {0};
+    Error error = {0}, settings_error = {0};
     bool help = false;
-    if (!settings_load(arena, &invocation.settings, &error) ||
-        !parse(&invocation, command, arguments, &help, &error))
+    // Help must work while the settings are wrong.
+    bool has_settings =
+        command->reads_no_settings || settings_load(arena, &invocation.settings, &settings_error);
+    if (!parse(&invocation, command, arguments, &help, &error))
         return cli_fail(&error);
     if (!help)
-        return command->run(&invocation);
-    print_help(arena, command, rows_of(arena, command));
+        return has_settings ? command->run(&invocation) : cli_fail(&settings_error);
+    help_print_command(arena, command);
     return EXIT_DONE;
 }
 

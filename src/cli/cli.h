@@ -20,7 +20,8 @@ typedef enum SharedFlag {
     FLAG_REUSE = 1 << 6,      // --reproducible, --verify[=RATE]
 } SharedFlag;
 
-// A flag of one command.
+// A flag of one command. In `value` and in a command's `usage`, "a|b" lists the only choices, and
+// the shells complete DIR, FILE, PATH, PROGRAM, COMMAND and VARIANT.
 typedef struct Flag {
     const char *name;  // "--skip"
     const char *value; // "PATTERN", or NULL if it takes none
@@ -39,10 +40,12 @@ typedef struct CliCommand {
     const char *name;
     const char *usage;   // what follows the name
     const char *summary; // one line
+    const char *details; // a paragraph, or NULL
     const char *example;
     unsigned shared;    // SharedFlag bits
     const Flag *flags;  // ends with an empty one; may be NULL
     bool wraps_command; // flags end at the first word
+    bool reads_no_settings;
     int (*run)(Invocation *invocation);
 } CliCommand;
 
@@ -57,12 +60,18 @@ int cli_fail(const Error *error);
 // `archway COMPILER ARG...`. `arguments` starts with the compiler as it was named.
 int launcher_main(Arena *arena, StrList arguments);
 
+// Ends with NULL. The help, the completions and the man page are made from it.
+extern const CliCommand *const CLI_COMMANDS[];
+
 extern const CliCommand BUILD_COMMAND;
 extern const CliCommand BUNDLE_COMMAND;
 extern const CliCommand CACHE_COMMAND;
 extern const CliCommand CLEAN_COMMAND;
+extern const CliCommand COMPLETIONS_COMMAND;
+extern const CliCommand HELP_COMMAND;
 extern const CliCommand INSPECT_COMMAND;
 extern const CliCommand LINKS_COMMAND;
+extern const CliCommand MANUAL_COMMAND;
 extern const CliCommand PACKAGE_COMMAND;
 extern const CliCommand RUN_COMMAND;
 extern const CliCommand TOOLCHAINS_COMMAND;

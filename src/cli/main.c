@@ -1,42 +1,28 @@
 #include "base/path.h"
-#include "cli/cli.h"
+#include "cli/complete.h"
+#include "cli/help.h"
+#include "cli/suggest.h"
 #include "compiler/compile.h"
 #include "remote/helper.h"
 #include "toolchain/programs.h"
 
 #include <stdio.h>
 
-static const CliCommand *const COMMANDS[] = {
-    &BUILD_COMMAND,      &RUN_COMMAND,   &INSPECT_COMMAND, &BUNDLE_COMMAND, &PACKAGE_COMMAND,
-    &TOOLCHAINS_COMMAND, &LINKS_COMMAND, &CACHE_COMMAND,   &CLEAN_COMMAND,
+const CliCommand *const CLI_COMMANDS[] = {
+    &BUILD_COMMAND,
+    &RUN_COMMAND,
+    &INSPECT_COMMAND,
+    &BUNDLE_COMMAND,
+    &PACKAGE_COMMAND,
+    &TOOLCHAINS_COMMAND,
+    &LINKS_COMMAND,
+    &CACHE_COMMAND,
+    &CLEAN_COMMAND,
+    &COMPLETIONS_COMMAND,
+    &MANUAL_COMMAND,
+    &HELP_COMMAND,
+    NULL,
 };
-
-static void print_overview(FILE *stream)
-{
-    fputs("Archway builds one source tree for every GPU and CPU it must run on.\n\n"
-          "usage: archway COMMAND [FLAG...]\n"
-          "       archway COMPILER ARG...     one cached compile, as with ccache\n\n",
-          stream);
-    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
-        fprintf(stream, "  %-12s %s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
-    fputs("\n\"archway COMMAND --help\" lists a command's flags.\n", stream);
-}
-
-static int refuse_word(Arena *arena, const char *word)
-{
-    StrList names = {0};
-    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
-        strlist_push(arena, &names, COMMANDS[i]->name);
-    strlist_push(arena, &names, NULL);
-    const char *closest = str_closest(word, names.items);
-    Error error = {0};
-    error_usage(&error, "\"%s\" is neither a command nor a compiler", word);
-    if (closest)
-        error_hint(&error, "did you mean \"archway %s\"?", closest);
-    else
-        error_hint(&error, "\"archway --help\" lists the commands");
-    return cli_fail(&error);
-}
 
 static StrList from(StrList list, size_t first)
 {
@@ -61,7 +47,7 @@ static int dispatch(Arena *arena, StrList arguments)
         return launcher_main(arena, arguments);
     }
     if (arguments.count < 2) {
-        print_overview(stderr);
+        help_print_overview(false);
         return EXIT_USAGE;
     }
     arguments = from(arguments, 1);
@@ -69,22 +55,21 @@ static int dispatch(Arena *arena, StrList arguments)
         arguments = from(arguments, 1);
     move_command_first(arguments);
     const char *word = arguments.items[0];
-    if (str_equal(word, "help") && arguments.count == 2) {
-        word = arguments.items[1];
-        arguments.items[1] = "--help";
-    } else if (str_among(word, (const char *const[]){"help", "--help", "-h", NULL})) {
-        print_overview(stdout);
-        return EXIT_DONE;
-    } else if (str_equal(word, "--version")) {
+    if (compiler_family(word) != COMPILER_NONE)
+        return launcher_main(arena, arguments);
+    if (str_equal(word, COMPLETE_WORD))
+        return complete_main(arena, from(arguments, 1));
+    if (str_equal(word, "--version")) {
         puts("archway " ARCHWAY_VERSION);
         return EXIT_DONE;
-    } else if (compiler_family(word) != COMPILER_NONE) {
-        return launcher_main(arena, arguments);
     }
-    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
-        if (str_equal(word, COMMANDS[i]->name))
-            return cli_run(arena, COMMANDS[i], from(arguments, 1));
-    return refuse_word(arena, word);
+    bool asks_help = str_equal(word, "--help") || str_equal(word, "-h");
+    const CliCommand *command = asks_help ? &HELP_COMMAND : options_find_command(word);
+    if (command)
+        return cli_run(arena, command, from(arguments, 1));
+    Error error;
+    suggest_command(arena, word, &error);
+    return cli_fail(&error);
 }
 
 int main(int argc, char **argv)

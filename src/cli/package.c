@@ -21,12 +21,12 @@ static const char *const FORMATS[] = {[PACKAGE_TAR] = "tar",
                                       [PACKAGE_OCI] = "oci"};
 
 static const Flag FLAGS[] = {
-    {"--format", "FORMAT", "tar (the default), payload, wheel or oci"},
+    {"--format", "tar|payload|wheel|oci", "what to make; the default is tar"},
     {"-o", "DIR", "write to DIR, not " PACKAGE_FOLDER},
     {"--platform", "NAME", "pack only this platform of dist/; may be repeated"},
     {"--level", "N", "compress at this level: 1 to 12, or to 22 for zstd"},
     {"--max-size", "SIZE", "fail if a file comes out larger"},
-    {"--compression", "NAME", "tar, oci: zstd, gzip or none"},
+    {"--compression", "zstd|gzip|none", "tar, oci: the default is zstd for tar, gzip for oci"},
     {"--no-vendor", NULL, "payload: leave out the vendor libraries"},
     {"--external", "PACKAGE", "wheel: leave out its libraries and require it; may be repeated"},
     {"--exclude", "PATTERN", "wheel: leave these libraries to the system; may be repeated"},
@@ -69,10 +69,8 @@ static bool read_format(const Invocation *invocation, PackageOptions *options, E
 {
     const char *name = last_value(invocation, "--format", "tar");
     size_t format = 0;
-    while (format < COUNT_OF(FORMATS) && !str_equal(name, FORMATS[format]))
+    while (format + 1 < COUNT_OF(FORMATS) && !str_equal(name, FORMATS[format]))
         format++;
-    if (format == COUNT_OF(FORMATS))
-        return error_usage(error, "--format takes tar, payload, wheel or oci, not \"%s\"", name);
     options->format = (PackageFormat)format;
     for (size_t i = 0; i < COUNT_OF(LIMITED); i++)
         if (!(LIMITED[i].formats & 1U << format) && invocation_has(invocation, LIMITED[i].flag))
@@ -92,8 +90,6 @@ static bool read_compression(const Invocation *invocation, PackageOptions *optio
     options->codec = str_equal(name, "zstd")   ? CODEC_ZSTD
                      : str_equal(name, "gzip") ? CODEC_GZIP
                                                : CODEC_NONE;
-    if (options->codec == CODEC_NONE && !str_equal(name, "none"))
-        return error_usage(error, "--compression takes zstd, gzip or none, not \"%s\"", name);
 
     const char *level = last_value(invocation, "--level", NULL);
     if (!level)

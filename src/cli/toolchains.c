@@ -124,12 +124,6 @@ static void print_text(Arena *arena, const Inventory *inventory)
 
 static int run_toolchains(Invocation *invocation)
 {
-    if (invocation->words.count) {
-        Error error;
-        error_usage(&error, "toolchains takes no \"%s\": it lists them all",
-                    invocation->words.items[0]);
-        return cli_fail(&error);
-    }
     process_catch_stop_signals();
     Inventory inventory = inventory_take(invocation->arena, &invocation->settings);
     if (process_stop_signal())

@@ -42,15 +42,25 @@ void terminal_say(const char *format, ...)
     buffer_free(&line);
 }
 
-bool terminal_is_interactive(void)
+static bool understands_escapes(int descriptor)
 {
     const char *kind = env_get("TERM");
-    return kind && !str_equal(kind, "dumb") && isatty(STDERR_FILENO);
+    return kind && !str_equal(kind, "dumb") && isatty(descriptor);
+}
+
+bool terminal_is_interactive(void)
+{
+    return understands_escapes(STDERR_FILENO);
 }
 
 bool terminal_wants_colour(void)
 {
-    return !env_get("NO_COLOR") && terminal_is_interactive();
+    return !env_get("NO_COLOR") && understands_escapes(STDERR_FILENO);
+}
+
+bool terminal_output_wants_colour(void)
+{
+    return !env_get("NO_COLOR") && understands_escapes(STDOUT_FILENO);
 }
 
 unsigned terminal_columns(void)

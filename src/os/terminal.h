@@ -13,6 +13,8 @@ void terminal_say(const char *format, ...) PRINTF_LIKE(1, 2);
 bool terminal_is_interactive(void);
 // The same, unless NO_COLOR is set.
 bool terminal_wants_colour(void);
+// The same for standard output.
+bool terminal_output_wants_colour(void);
 unsigned terminal_columns(void);
 // Draws a line on standard error that the next one replaces and any other output wipes.
 // An empty text removes it.
