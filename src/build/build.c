@@ -5,6 +5,7 @@
 #include "build/payloads.h"
 #include "build/publish.h"
 #include "build/schedule.h"
+#include "build/until.h"
 #include "build/work_folder.h"
 #include "journal/journal.h"
 
@@ -18,6 +19,8 @@ static bool finish_plan(const BuildOptions *options, Plan *plan, const char *jou
         !bundling_check_plan(plan, error) || !publish_read_indexes(plan, error))
         return false;
     payloads_skip_empty_platforms(plan);
+    if (options->until && !until_apply(plan, options->until, error))
+        return false;
     for (size_t i = 0; i < plan->variants.count; i++)
         if (plan->variants.items[i].state == VARIANT_SKIPPED)
             options->on_skipped(options->context, &plan->variants.items[i]);

@@ -9,6 +9,7 @@ typedef struct BuildOptions {
     StrList names;     // variants or patterns; none: all
     StrList skip;      // patterns
     StrList overrides; // KEY=VALUE, for the manifest
+    const char *until; // TARGET[:STAGE], or NULL
     bool require_all;  // a missing toolkit is an error
     bool keep_going, dry_run, verbose, colour;
 

@@ -12,7 +12,7 @@
 
 // In the target's folder.
 #define NESTED_CONFIGURATION "configuration" // its digest, written as a run begins
-#define NESTED_ENDED "ended"                 // written as a run ends
+#define NESTED_ENDED "ended"                 // written as a run ends: the files that it saw
 #define NESTED_READS "reads"                 // the launchers' log
 
 typedef struct NestedRun NestedRun;
@@ -54,6 +54,7 @@ typedef struct Nested {
     StrList inputs;      // what `inputs:` matched
     VEC(size_t) needs;   // every target that it needs, directly or not
     VEC(Action) actions;
+    size_t deferred_actions; // the last ones, that --until leaves for a later build
     VEC(OutputRule) outputs;
     bool reads_source; // every file under `source` is an input
     bool always_runs;
@@ -158,6 +159,7 @@ bool nested_drop_stale_work(NestedRun *run, Error *error);
 // Adds to the run's `reads`, and to `notes` unless that is NULL.
 void nested_read_log(NestedRun *run, StrList *notes);
 void nested_settle_reads(NestedRun *run);
+void nested_note_end(NestedRun *run);
 // Gives the step its facts.
 void nested_witness_inputs(NestedRun *run);
 

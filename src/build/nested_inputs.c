@@ -5,6 +5,7 @@
 #include "build/work_folder.h"
 #include "os/folder.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static void add_file_to_key(Step *step, const char *label, const char *path)
@@ -136,6 +137,39 @@ static StrList source_files(const NestedRun *run)
     return files;
 }
 
+static StrList files_of_build_tool(const NestedRun *run)
+{
+    StrList files = run->nested->copy ? (StrList){0} : source_files(run);
+    strlist_extend(run->arena, &files, run->reads);
+    return files;
+}
+
+// What a build tool sees of a file, in a form that survives a copy into an image's next layer.
+// NULL if it has changed since the run began.
+static const char *describe_seen(const NestedRun *run, const char *path)
+{
+    Digest digest;
+    FileStamp stamp;
+    if (!files_digest(engine_files(run->step->engine), path, &digest, &stamp) ||
+        !stamp_is_before(stamp, run->step->started_ns))
+        return NULL;
+    return str_format(run->arena, "%s %" PRId64 " %s", digest_text(digest).hex,
+                      stamp.modified_ns / 1000000000, path);
+}
+
+void nested_note_end(NestedRun *run)
+{
+    StrList files = files_of_build_tool(run);
+    Buffer seen = {0};
+    for (size_t i = 0; i < files.count; i++) {
+        const char *line = describe_seen(run, files.items[i]);
+        if (line)
+            buffer_add(&seen, line, strlen(line) + 1);
+    }
+    file_write(nested_path(run->nested, NESTED_ENDED), buffer_bytes(&seen), NULL);
+    buffer_free(&seen);
+}
+
 // Make and Ninja go by modification times, so they miss a file that was replaced by an older one,
 // or saved while they ran.
 static bool has_backdated_file(NestedRun *run)
@@ -143,15 +177,23 @@ static bool has_backdated_file(NestedRun *run)
     const Nested *nested = run->nested;
     int64_t began = file_info(nested_path(nested, NESTED_CONFIGURATION)).stamp.modified_ns;
     FileInfo ended = file_info(nested_path(nested, NESTED_ENDED));
-    StrList files = nested->copy ? (StrList){0} : source_files(run);
-    strlist_extend(run->arena, &files, run->reads);
-    for (size_t i = 0; i < files.count; i++) {
+    Buffer list = {0};
+    Map seen = {0};
+    file_read(nested_path(nested, NESTED_ENDED), &list, NULL);
+    for (size_t at = 0; at < list.size; at += strlen(list.data + at) + 1)
+        map_add(run->arena, &seen, list.data + at);
+    StrList files = files_of_build_tool(run);
+    bool found = false;
+    for (size_t i = 0; i < files.count && !found; i++) {
         FileStamp stamp = file_info(files.items[i]).stamp;
-        if (stamp.changed_ns >= began &&
-            (ended.type == FILE_ABSENT || stamp.modified_ns <= ended.stamp.modified_ns))
-            return true;
+        if (stamp.changed_ns < began ||
+            (ended.type != FILE_ABSENT && stamp.modified_ns > ended.stamp.modified_ns))
+            continue;
+        const char *line = describe_seen(run, files.items[i]);
+        found = !line || !map_get(&seen, line);
     }
-    return false;
+    buffer_free(&list);
+    return found;
 }
 
 // Build tools keep old options and compilers. Starting again costs little, with the cache.

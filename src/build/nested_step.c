@@ -79,7 +79,8 @@ static void start_next(NestedRun *run)
 {
     const Nested *nested = run->nested;
     Step *step = run->step;
-    while (run->next < nested->actions.count && step->outcome == OUTCOME_PENDING) {
+    while (run->next < nested->actions.count - nested->deferred_actions &&
+           step->outcome == OUTCOME_PENDING) {
         const Action *action = &nested->actions.items[run->next++];
         if ((action->before && !action->before(run, action)) || step->outcome != OUTCOME_PENDING)
             continue;
@@ -179,7 +180,7 @@ static void conclude(Step *step)
         nested->find_reads(run, NULL);
     nested_settle_reads(run);
     Error error;
-    if (step->outcome != OUTCOME_PENDING)
+    if (step->outcome != OUTCOME_PENDING || nested->deferred_actions)
         return;
     if (!nested_collect(run, &error))
         step_fail(step, "%s", error.message);
@@ -214,7 +215,7 @@ static void finish(Step *step)
     if (run->began) {
         take_journal(run);
         interception_close(&run->interception);
-        file_write(nested_path(run->nested, NESTED_ENDED), bytes_of(""), NULL);
+        nested_note_end(run);
     }
     if (step_succeeded(step))
         nested_load_products(run->nested);
@@ -230,8 +231,9 @@ Step *nested_add(Engine *engine, Nested *nested)
     *run = (NestedRun){.nested = nested, .step = step};
     step->context = run;
     step->variant = context->variant->variant->name;
-    step->remembered = true;
-    step_add_output(step, context->own->file, NULL, FORM_OPAQUE);
+    step->remembered = !nested->deferred_actions;
+    if (step->remembered)
+        step_add_output(step, context->own->file, NULL, FORM_OPAQUE);
     step->prepare = prepare;
     step->missed = begin;
     step->ran = conclude;

@@ -5,7 +5,6 @@
 #include "manifest/glob.h"
 #include "os/folder.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 static const char *const REPOSITORIES[] = {".git", ".hg", ".jj", ".svn", NULL};
@@ -129,14 +128,16 @@ static const char *link_for(const NestedRun *run, const char *path)
     return path_is_absolute(target) ? copy_of(run, place) : target;
 }
 
-// "KIND STAMP PATH". A file that may have changed as it was copied gets a stamp that fits none.
+// "KIND MODE DIGEST PATH". By content, as each layer of an image gives the files new stamps.
 static const char *describe(const NestedRun *run, TreeEntry entry)
 {
-    FileStamp stamp = entry.type == FILE_REGULAR ? file_info(entry.path).stamp : (FileStamp){0};
-    if (!stamp_is_before(stamp, run->step->started_ns))
-        stamp.changed_ns = -run->step->started_ns;
-    return str_format(run->arena, "%d %" PRIu64 ":%" PRIu64 ":%" PRId64 " %s", entry.type,
-                      stamp.inode, stamp.size, stamp.changed_ns, entry.path);
+    Digest digest = {0};
+    bool regular = entry.type == FILE_REGULAR;
+    if (regular)
+        files_digest(engine_files(run->step->engine), entry.path, &digest, NULL);
+    return str_format(run->arena, "%d %d %s %s", entry.type,
+                      regular && file_info(entry.path).executable, digest_text(digest).hex,
+                      entry.path);
 }
 
 // A first copy keeps the files' times, by which Automake judges its generated files. Later ones
@@ -192,9 +193,13 @@ bool nested_copy_sources(NestedRun *run, bool afresh, Error *error)
     bool copied = first ? folder_remove_tree(run->nested->copy, error)
                         : drop_vanished(run, buffer_bytes(&before), &earlier, error);
     for (size_t i = 0; copied && i < run->tree.count; i++) {
-        const char *line = describe(run, run->tree.items[i]);
+        TreeEntry entry = run->tree.items[i];
+        const char *line = afresh ? entry.path : describe(run, entry);
+        copied = copy_entry(run, entry, map_get(&earlier, line), first, error);
+        // A file that may have changed as it was copied gets a line that fits none.
+        if (!stamp_is_before(file_info(entry.path).stamp, run->step->started_ns))
+            line = entry.path;
         buffer_add(&now, line, strlen(line) + 1);
-        copied = copy_entry(run, run->tree.items[i], map_get(&earlier, line), first, error);
     }
     copied =
         copied && link_surroundings(run, error) && file_write(list_path, buffer_bytes(&now), error);

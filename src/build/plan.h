@@ -45,6 +45,7 @@ typedef struct TargetPlan {
     LinkRequest link;
     VEC(size_t) link_needs;    // the targets whose files the links read
     VEC(size_t) compile_needs; // those that make headers for it
+    bool deferred;             // see until.h
 } TargetPlan;
 
 typedef enum VariantState {
@@ -53,13 +54,15 @@ typedef enum VariantState {
     VARIANT_CHOSEN,   // to be built; it stays so if the build stops first
     VARIANT_FAILED,
     VARIANT_PUBLISHED, // dist/ has its current files
+    VARIANT_PARTIAL,   // built as far as --until asks
 } VariantState;
 
 typedef struct VariantPlan {
     const Variant *variant;
     VariantState state;
     const char *skip_reason;
-    bool required; // named, or under --require-all
+    bool required;   // named, or under --require-all
+    bool is_partial; // under --until: it won't be published
 
     const Platform *platform;
     const char *sysroot;        // absolute, or NULL

@@ -3,6 +3,7 @@
 #include "build/nested.h"
 #include "build/publish.h"
 #include "build/rocm.h"
+#include "build/until.h"
 #include "build/work_folder.h"
 #include "compiler/compile.h"
 
@@ -118,7 +119,10 @@ static void add_variant(Schedule *schedule, VariantPlan *variant)
     }
     Step **built = ARENA_ARRAY(schedule->plan->arena, Step *, count);
     for (size_t i = 0; i < count; i++)
-        built[i] = add_target(schedule, variant, &variant->targets[i], built);
+        if (!variant->targets[i].deferred)
+            built[i] = add_target(schedule, variant, &variant->targets[i], built);
+    if (variant->is_partial)
+        return;
 
     Step *publish = publish_add(schedule->engine, schedule->plan, variant);
     count_step(schedule, variant);
@@ -151,7 +155,7 @@ static void on_finished(void *context, const Step *step)
     note_in_variant(schedule->plan, step);
     const Nested *nested =
         schedule->options->dry_run && step_succeeded(step) ? nested_of(step) : NULL;
-    for (size_t i = 0; nested && i < nested->actions.count; i++)
+    for (size_t i = 0; nested && i < nested->actions.count - nested->deferred_actions; i++)
         schedule->options->on_finished(schedule->options->context, step,
                                        nested->actions.items[i].arguments, schedule->tally);
     const StrList *command =
@@ -189,4 +193,5 @@ void schedule_run(const BuildOptions *options, Plan *plan, Tally *tally)
             add_variant(&schedule, &plan->variants.items[i]);
     engine_run(schedule.engine);
     engine_free(schedule.engine);
+    until_note_ends(plan);
 }

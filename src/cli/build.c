@@ -61,6 +61,8 @@ static void print_summary(const Plan *plan, const Tally *tally, bool dry_run, do
         terminal_say("%s failed%s%s (%s)", failed, *published ? "; built " : "", published, counts);
     else if (!tally->total)
         terminal_say("nothing to build");
+    else if (variants_in(plan, VARIANT_PARTIAL).count && !dry_run)
+        terminal_say("stopped as asked after %s, and published nothing (%s)", time, counts);
     else if (!tally_has_work(tally))
         terminal_say("up to date: %s", published);
     else if (dry_run)
@@ -105,6 +107,7 @@ static int build_and_report(Invocation *invocation)
         .names = invocation->words,
         .skip = invocation_values(invocation, "--skip"),
         .overrides = invocation_values(invocation, "--set"),
+        .until = invocation_value(invocation, "--until", NULL),
         .require_all = invocation_has(invocation, "--require-all"),
         .keep_going = invocation->keep_going,
         .dry_run = invocation->dry_run,
@@ -152,6 +155,8 @@ static int run_build(Invocation *invocation)
 static const Flag FLAGS[] = {
     {"--skip", "PATTERN", "leave out the variants that match; also ARCHWAY_SKIP"},
     {"--set", "KEY=VALUE", "override a value of the manifest, as in variants.gpu.archs=90"},
+    {"--until", "TARGET[:STAGE]",
+     "stop after that target, or that stage of it, and publish nothing"},
     {"--require-all", NULL, "fail instead of skipping a variant whose toolkit is missing"},
     {0},
 };

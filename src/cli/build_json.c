@@ -53,6 +53,8 @@ static const char *result_of(const VariantPlan *variant, bool dry_run)
         if (!tally_has_work(&variant->tally))
             return "fresh";
         return dry_run ? "stale" : "built";
+    case VARIANT_PARTIAL:
+        return "partial";
     case VARIANT_FAILED:
         return "failed";
     case VARIANT_CHOSEN:

@@ -16,12 +16,6 @@ enum {
     BUNDLE_JSON_VERSION = 1
 };
 
-static const char *last_value(const Invocation *invocation, const char *flag, const char *otherwise)
-{
-    StrList values = invocation_values(invocation, flag);
-    return values.count ? values.items[values.count - 1] : otherwise;
-}
-
 static bool read_links(const Invocation *invocation, const char *flag, const char *example,
                        BundleLinks *links, Error *error)
 {
@@ -57,11 +51,11 @@ static bool read_rules(const Invocation *invocation, BundleRules *rules, Error *
 static bool read_request(const Invocation *invocation, BundleRequest *request, Error *error)
 {
     Arena *arena = invocation->arena;
-    if (!invocation->words.count || !*last_value(invocation, "-o", "")) {
+    if (!invocation->words.count || !*invocation_value(invocation, "-o", "")) {
         error_usage(error, "bundle needs files, and a folder to put them in");
         return error_hint(error, "as in \"archway bundle build/app -o shipped\"");
     }
-    request->sysroot = last_value(invocation, "--sysroot", NULL);
+    request->sysroot = invocation_value(invocation, "--sysroot", NULL);
     if (request->sysroot && !file_is_folder(request->sysroot))
         return error_usage(error, "--sysroot: there is no folder %s", request->sysroot);
     StrList archs =
@@ -145,9 +139,9 @@ static void report(const Invocation *invocation, const Bundle *bundle, BundleAli
 static int run(Invocation *invocation)
 {
     Arena *arena = invocation->arena;
-    const char *output = last_value(invocation, "-o", NULL);
-    BundleLayout layout = {.library_folder =
-                               path_normalise(arena, last_value(invocation, "--lib-dir", "lib"))};
+    const char *output = invocation_value(invocation, "-o", NULL);
+    BundleLayout layout = {
+        .library_folder = path_normalise(arena, invocation_value(invocation, "--lib-dir", "lib"))};
     BundleRequest request = {0};
     BundleAliases aliases = {0};
     Bundle bundle;

@@ -124,6 +124,12 @@ StrList invocation_values(const Invocation *invocation, const char *flag)
     return values;
 }
 
+const char *invocation_value(const Invocation *invocation, const char *flag, const char *otherwise)
+{
+    StrList values = invocation_values(invocation, flag);
+    return values.count ? values.items[values.count - 1] : otherwise;
+}
+
 bool invocation_has(const Invocation *invocation, const char *flag)
 {
     return invocation_values(invocation, flag).count > 0;

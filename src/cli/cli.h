@@ -54,6 +54,8 @@ int cli_run(Arena *arena, const CliCommand *command, StrList arguments);
 
 bool invocation_has(const Invocation *invocation, const char *flag);
 StrList invocation_values(const Invocation *invocation, const char *flag);
+// The last one given.
+const char *invocation_value(const Invocation *invocation, const char *flag, const char *otherwise);
 // Prints the error and returns its exit code.
 int cli_fail(const Error *error);
 
@@ -68,10 +70,12 @@ extern const CliCommand BUNDLE_COMMAND;
 extern const CliCommand CACHE_COMMAND;
 extern const CliCommand CLEAN_COMMAND;
 extern const CliCommand COMPLETIONS_COMMAND;
+extern const CliCommand DOCKERFILE_COMMAND;
 extern const CliCommand HELP_COMMAND;
 extern const CliCommand INSPECT_COMMAND;
 extern const CliCommand LINKS_COMMAND;
 extern const CliCommand MANUAL_COMMAND;
+extern const CliCommand MERGE_COMMAND;
 extern const CliCommand PACKAGE_COMMAND;
 extern const CliCommand RUN_COMMAND;
 extern const CliCommand TOOLCHAINS_COMMAND;

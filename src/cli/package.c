@@ -59,15 +59,9 @@ static const struct {
     {"--entrypoint", 1 << PACKAGE_OCI},
 };
 
-static const char *last_value(const Invocation *invocation, const char *flag, const char *usual)
-{
-    StrList values = invocation_values(invocation, flag);
-    return values.count ? values.items[values.count - 1] : usual;
-}
-
 static bool read_format(const Invocation *invocation, PackageOptions *options, Error *error)
 {
-    const char *name = last_value(invocation, "--format", "tar");
+    const char *name = invocation_value(invocation, "--format", "tar");
     size_t format = 0;
     while (format + 1 < COUNT_OF(FORMATS) && !str_equal(name, FORMATS[format]))
         format++;
@@ -85,13 +79,13 @@ static bool read_format(const Invocation *invocation, PackageOptions *options, E
 
 static bool read_compression(const Invocation *invocation, PackageOptions *options, Error *error)
 {
-    const char *name =
-        last_value(invocation, "--compression", options->format == PACKAGE_TAR ? "zstd" : "gzip");
+    const char *name = invocation_value(invocation, "--compression",
+                                        options->format == PACKAGE_TAR ? "zstd" : "gzip");
     options->codec = str_equal(name, "zstd")   ? CODEC_ZSTD
                      : str_equal(name, "gzip") ? CODEC_GZIP
                                                : CODEC_NONE;
 
-    const char *level = last_value(invocation, "--level", NULL);
+    const char *level = invocation_value(invocation, "--level", NULL);
     if (!level)
         return true;
     char *end;
@@ -105,28 +99,28 @@ static bool read_compression(const Invocation *invocation, PackageOptions *optio
 
 static bool read_options(const Invocation *invocation, PackageOptions *options, Error *error)
 {
-    const char *tag = last_value(invocation, "--tag", NULL);
+    const char *tag = invocation_value(invocation, "--tag", NULL);
     *options = (PackageOptions){
         .settings = &invocation->settings,
         .inputs = invocation->words,
-        .output = last_value(invocation, "-o", PACKAGE_FOLDER),
+        .output = invocation_value(invocation, "-o", PACKAGE_FOLDER),
         .platforms = invocation_values(invocation, "--platform"),
         .dry_run = invocation->dry_run,
         .verbose = invocation->verbose,
         .without_vendor = invocation_has(invocation, "--no-vendor"),
         .wheel = {.tag = tag,
-                  .local = last_value(invocation, "--local", NULL),
+                  .local = invocation_value(invocation, "--local", NULL),
                   .external = invocation_values(invocation, "--external"),
                   .excluded = invocation_values(invocation, "--exclude"),
                   .sites = invocation_values(invocation, "--site"),
-                  .python = last_value(invocation, "--python", NULL),
+                  .python = invocation_value(invocation, "--python", NULL),
                   .keeps_names = invocation_has(invocation, "--keep-names")},
-        .image = {.base = last_value(invocation, "--base", NULL),
-                  .prefix = last_value(invocation, "--prefix", NULL),
+        .image = {.base = invocation_value(invocation, "--base", NULL),
+                  .prefix = invocation_value(invocation, "--prefix", NULL),
                   .tag = tag,
                   .entrypoint = invocation_values(invocation, "--entrypoint")},
     };
-    const char *limit = last_value(invocation, "--max-size", NULL);
+    const char *limit = invocation_value(invocation, "--max-size", NULL);
     if (limit && (!size_parse(limit, &options->max_size) || !options->max_size))
         return error_usage(error, "--max-size takes a size such as 100M, not \"%s\"", limit);
     return read_format(invocation, options, error) && read_compression(invocation, options, error);
