@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 TABLE = "docs/architecture.md"
-SYSTEM_FOLDERS = {"os", "preload"}
+SYSTEM_FOLDERS = {"os", "preload", "select", "starter"}
 
 # All that the other folders may include with <>: ISO C, text functions, and our libraries.
 PORTABLE_HEADER = re.compile(

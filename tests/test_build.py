@@ -315,7 +315,10 @@ def test_removed_targets_and_variants_leave_dist_but_other_files_stay(archway, t
     edit(root / "archway.yaml", "app: {", "app: {output: app/tool, ")
     archway("build")
     kept = ["README", "linux-amd64/cpu/notes.txt"]
-    made = ["linux-amd64/cpu/app/tool", "linux-amd64/cpu/liblib.so", "linux-amd64/variants.json"]
+    made = [
+        f"linux-amd64/{name}"
+        for name in ("cpu/app/tool", "cpu/liblib.so", "variants.idx", "variants.json")
+    ]
     assert files_under(root / "dist") == sorted(kept + made)
     assert not (root / PLATFORM / "cpu_avx2").exists()
 

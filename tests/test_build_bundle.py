@@ -43,7 +43,13 @@ def test_variants_share_a_prebuilt_library(archway, project, tmp_path):
     listed = vendor_files(root)
     assert listed["a"] == listed["b"]
     assert names(listed["a"]) == ["libinner.so.1", "libv.so.2"]
-    assert files_under(root / PLATFORM) == ["a/app", "b/app", *listed["a"], "variants.json"]
+    assert files_under(root / PLATFORM) == [
+        "a/app",
+        "b/app",
+        *listed["a"],
+        "variants.idx",
+        "variants.json",
+    ]
 
     dist = (root / PLATFORM).rename(tmp_path / "moved")
     old = make.constant(tmp_path / "old/libinner.so.1", 100, function="inner")
@@ -109,14 +115,16 @@ def test_files_go_once_no_variant_lists_them(archway, project):
     assert make.run(root / PLATFORM / "b/app")[0] == 7
     project(variants={"a": {"bundle": {"exclude": "*"}}})
     archway("build", cwd=root)
-    assert files_under(root / "dist") == ["linux-amd64/a/app", "linux-amd64/variants.json"]
+    assert files_under(root / "dist") == [
+        f"linux-amd64/{name}" for name in ("a/app", "variants.idx", "variants.json")
+    ]
 
 
 def test_an_overlay_works_in_place_and_installed(archway, project, tmp_path):
     root = project(variants={"gpu": {"overlay": "extra"}})
     archway("build", cwd=root)
     assert index(root)["variants"][0]["overlay"] == "extra"
-    assert files_under(root / PLATFORM) == ["gpu/app", "variants.json"]
+    assert files_under(root / PLATFORM) == ["gpu/app", "variants.idx", "variants.json"]
     assert make.run(root / PLATFORM / "gpu/app")[0] == 7
     for folder in ("linux-amd64", "linux-amd64-extra"):
         shutil.copytree(root / "dist" / folder, tmp_path / "installed", dirs_exist_ok=True)

@@ -190,7 +190,13 @@ def test_a_payload_is_one_gzip_member_at_any_size(archway, tmp_path, level):
 def test_payloads_with_and_without_vendor_libraries(archway, dist, tmp_path):
     folder = tmp_path / archway("package", "--format=payload").stdout.strip()
     own = ["cpu/notes.txt.gz", "gpu/app.gz", "gpu/empty.gz"]
-    assert files_under(folder) == [*own, "lib/libvendor.so.1.gz", "payloads.json", "variants.json"]
+    assert files_under(folder) == [
+        *own,
+        "lib/libvendor.so.1.gz",
+        "payloads.json",
+        "variants.idx",
+        "variants.json",
+    ]
     for entry in json.loads((folder / "payloads.json").read_text())["files"]:
         content = gzip.decompress((folder / f"{entry['path']}.gz").read_bytes())
         assert (len(content), hashlib.sha256(content).hexdigest()) == (
@@ -206,7 +212,7 @@ def test_payloads_with_and_without_vendor_libraries(archway, dist, tmp_path):
 
     archway("package")
     archway("package", "--format=payload", "--no-vendor")
-    assert files_under(folder) == [*own, "payloads.json", "variants.json"]
+    assert files_under(folder) == [*own, "payloads.json", "variants.idx", "variants.json"]
     checked = archway.plain("sha256sum", "--strict", "-c", "SHA256SUMS", cwd=PACKAGES).stdout
     assert checked.count("OK") == len(files_under(tmp_path / PACKAGES)) - 1 == 7
 

@@ -114,7 +114,7 @@ def test_a_program_for_each_platform(archway, tool, tree, tmp_path):
     tree({"archway.yaml": text, "lib.c": "int f(void) { return 7; }"})
     tree({"app.c": "int f(void); int main(void) { return f(); }"})
     archway("build")
-    names = ["bin/app", "liblib.so", "variants.json"]
+    names = ["bin/app", "liblib.so", "variants.idx", "variants.json"]
     for platform in "linux-amd64", "linux-arm64":
         assert set(names) <= set(files_under(tmp_path / "dist" / platform))
     archway.plain(tmp_path / PLATFORM / "bin/app", status=7)

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "build/vendor.h"
+#include "inspect/device_needs.h"
 #include "inspect/summary.h"
 #include "os/clock.h"
 #include "os/mapping.h"
@@ -212,6 +213,11 @@ static void describe_device_code(Bundling *bundling)
             strlist_push_unique(bundling->plan->arena, &next->images,
                                 str_copy(bundling->plan->arena, image->name));
     }
+    StrList needs = device_needs_of(&scratch, summary.files,
+                                    bundling->variant->rocm ? VENDOR_AMD : VENDOR_NVIDIA);
+    for (size_t i = 0; i < needs.count; i++)
+        strlist_push(bundling->plan->arena, &next->device_needs,
+                     str_copy(bundling->plan->arena, needs.items[i]));
     if (summary.driver.major)
         next->min_driver =
             str_format(bundling->plan->arena, "%u.%u", summary.driver.major, summary.driver.minor);

@@ -16,7 +16,7 @@ static bool list_published(Arena *arena, StrList *files, Error *error)
             for (size_t k = 0; k < listed.count; k++)
                 strlist_push_unique(arena, files, listed.items[k]);
         }
-        strlist_push(arena, files, path_join(arena, index.platform, DIST_INDEX_NAME));
+        strlist_extend(arena, files, dist_index_files(arena, index.platform));
     }
     return true;
 }

@@ -95,7 +95,8 @@ static bool is_allowed(const Manifest *manifest, const char *output)
 {
     const char *second = strchr(output, '/');
     if (path_is_absolute(output) || path_inside(output, "..") || str_equal(output, ".") ||
-        (second && path_inside(second, "/" DIST_INDEX_NAME)))
+        (second && (path_inside(second, "/" DIST_INDEX_NAME) ||
+                    path_inside(second, "/" DIST_FLAT_INDEX_NAME))))
         return false;
     for (size_t i = 0; i < manifest->variants.count; i++)
         if (path_inside(manifest->variants.items[i].folder, output))

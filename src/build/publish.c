@@ -151,6 +151,7 @@ DistVariant publish_describe(Arena *arena, const VariantPlan *variant)
         strlist_extend(arena, &entry.files, shipment->own_files);
         entry.vendor_files = shipment->vendor_files;
         entry.images = shipment->images;
+        entry.device_needs = shipment->device_needs;
         entry.min_driver = shipment->min_driver;
         entry.blas_targets = shipment->blas_targets;
     }
@@ -231,9 +232,7 @@ bool publish_update_indexes(const Plan *plan, Error *error)
         bool updated = indexes[i].variants.count
                            ? dist_index_write(arena, DIST_FOLDER, &indexes[i], error)
                            : !plan->published.items[i].variants.count ||
-                                 dist_remove_file(
-                                     arena, DIST_FOLDER,
-                                     path_join(arena, indexes[i].platform, DIST_INDEX_NAME), error);
+                                 dist_index_remove(arena, DIST_FOLDER, indexes[i].platform, error);
         if (!updated)
             return false;
     }

@@ -2,7 +2,7 @@
 
 #include "store/files.h"
 
-static const char HEADER[] = "archway shipment 2";
+static const char HEADER[] = "archway shipment 3";
 
 static void put_list(Buffer *out, StrList list)
 {
@@ -74,6 +74,7 @@ bool shipment_write(const char *path, const Shipment *shipment, Error *error)
     put_list(&out, shipment->own_files);
     put_list(&out, shipment->vendor_files);
     put_list(&out, shipment->images);
+    put_list(&out, shipment->device_needs);
     put_list(&out, shipment->blas_targets);
     wire_put_text(&out, shipment->min_driver ? shipment->min_driver : "");
     bool written = file_write(path, buffer_bytes(&out), error);
@@ -102,6 +103,7 @@ bool shipment_read(Arena *arena, const char *path, Shipment *shipment)
     shipment->own_files = take_list(arena, &reader);
     shipment->vendor_files = take_list(arena, &reader);
     shipment->images = take_list(arena, &reader);
+    shipment->device_needs = take_list(arena, &reader);
     shipment->blas_targets = take_list(arena, &reader);
     const char *driver = wire_text(&reader);
     shipment->min_driver = *driver ? driver : NULL;

@@ -19,7 +19,7 @@ typedef struct Shipment {
 
     Account account;
     StrList own_files, vendor_files; // under dist/; own files that no target lists
-    StrList images, blas_targets;
+    StrList images, device_needs, blas_targets;
     const char *min_driver; // or NULL
     const char *problem;    // why a dry run has no forecast, or NULL. Not recorded
 } Shipment;

@@ -78,4 +78,5 @@ extern const CliCommand MANUAL_COMMAND;
 extern const CliCommand MERGE_COMMAND;
 extern const CliCommand PACKAGE_COMMAND;
 extern const CliCommand RUN_COMMAND;
+extern const CliCommand SELECT_COMMAND;
 extern const CliCommand TOOLCHAINS_COMMAND;

@@ -1,6 +1,7 @@
 #include "dist/index.h"
 
 #include "base/path.h"
+#include "dist/flat_index.h"
 #include "os/folder.h"
 
 #include <jansson.h>
@@ -61,6 +62,7 @@ static bool read_shipping(Arena *arena, const json_t *object, const char *platfo
     variant->min_driver = read_text(arena, object, "min_driver");
     return !(variant->overlay && strchr(variant->overlay, '/')) &&
            read_list(arena, object, "images", &variant->images) &&
+           read_list(arena, object, "device_needs", &variant->device_needs) &&
            read_list(arena, object, "blas_targets", &variant->blas_targets) &&
            read_list(arena, object, "external", &variant->external) &&
            read_list(arena, object, "vendor_files", &variant->vendor_files) &&
@@ -166,6 +168,7 @@ static json_t *encode_variant(Arena *arena, const char *platform, const DistVari
                   variant->jetpack ? json_integer(variant->jetpack) : NULL);
     put_list(object, "images", variant->images);
     json_object_set_new(object, "min_driver", json_string(variant->min_driver));
+    put_list(object, "device_needs", variant->device_needs);
     put_list(object, "blas_targets", variant->blas_targets);
     put_list(object, "external", variant->external);
     json_object_set_new(object, "overlay", json_string(variant->overlay));
@@ -200,7 +203,25 @@ bool dist_index_write(Arena *arena, const char *dist, const DistIndex *index, Er
         return error_set(error, "can't write %s: out of memory", path);
     bool written = file_write_if_changed(path, bytes_of(str_concat(arena, text, "\n")), error);
     free(text);
-    return written;
+    const char *flat = str_format(arena, "%s/%s/" DIST_FLAT_INDEX_NAME, dist, index->platform);
+    return written && file_write_if_changed(flat, bytes_of(flat_index_text(arena, index)), error);
+}
+
+StrList dist_index_files(Arena *arena, const char *platform)
+{
+    StrList files = {0};
+    STRLIST_ADD(arena, &files, path_join(arena, platform, DIST_FLAT_INDEX_NAME),
+                path_join(arena, platform, DIST_INDEX_NAME));
+    return files;
+}
+
+bool dist_index_remove(Arena *arena, const char *dist, const char *platform, Error *error)
+{
+    StrList files = dist_index_files(arena, platform);
+    for (size_t i = 0; i < files.count; i++)
+        if (!dist_remove_file(arena, dist, files.items[i], error))
+            return false;
+    return true;
 }
 
 const DistVariant *dist_index_find(const DistIndex *index, const char *name)

@@ -11,6 +11,7 @@
 
 #define DIST_FOLDER "dist"
 #define DIST_INDEX_NAME "variants.json"
+#define DIST_FLAT_INDEX_NAME "variants.idx" // made from it: see flat_index.h
 
 enum {
     DIST_INDEX_VERSION = 1
@@ -34,6 +35,7 @@ typedef struct DistVariant {
     StrList images; // every kind among them: "sm_80", "compute_90", "gfx1030"
     const char
         *min_driver;      // the oldest NVIDIA driver, by the CUDA that it reports: "12.0", or NULL
+    StrList device_needs; // see inspect/device_needs.h
     StrList blas_targets; // the processors that its rocBLAS and hipBLASLt have data for
 } DistVariant;
 
@@ -50,8 +52,11 @@ const char *dist_index_path(Arena *arena, const char *dist, const char *platform
 // An absent index is empty. One that names a file outside `dist` is damaged.
 bool dist_index_read(Arena *arena, const char *dist, const char *platform, DistIndex *index,
                      Error *error);
-// Leaves an unchanged file untouched.
+// Writes the flat index too. Leaves an unchanged file untouched.
 bool dist_index_write(Arena *arena, const char *dist, const DistIndex *index, Error *error);
+// Both files, under dist/, in the order in which to remove them.
+StrList dist_index_files(Arena *arena, const char *platform);
+bool dist_index_remove(Arena *arena, const char *dist, const char *platform, Error *error);
 // NULL when absent.
 const DistVariant *dist_index_find(const DistIndex *index, const char *name);
 

@@ -81,6 +81,17 @@ const AmdProcessor *amd_processor_by_code(unsigned elf_code)
     return NULL;
 }
 
+bool amd_processor_is_integrated(const char *name)
+{
+    static const char *const integrated[] = {"gfx801",  "gfx810",  "gfx902",  "gfx909",  "gfx90c",
+                                             "gfx1013", "gfx1033", "gfx1035", "gfx1036", "gfx1103",
+                                             "gfx1150", "gfx1151", "gfx1152", "gfx1153"};
+    for (size_t i = 0; i < sizeof integrated / sizeof integrated[0]; i++)
+        if (same(integrated[i], name))
+            return true;
+    return false;
+}
+
 const AmdProcessor *amd_processors(size_t *count)
 {
     *count = PROCESSOR_COUNT;
@@ -94,4 +105,26 @@ bool amd_target_runs_on(AmdTarget code, AmdTarget gpu)
     return (member || same(code.processor, gpu.processor)) &&
            (code.sramecc == AMD_ANY || code.sramecc == gpu.sramecc) &&
            (code.xnack == AMD_ANY || code.xnack == gpu.xnack);
+}
+
+static bool some_runs_on(const AmdTarget *codes, size_t count, AmdTarget gpu)
+{
+    for (size_t i = 0; i < count; i++)
+        if (amd_target_runs_on(codes[i], gpu))
+            return true;
+    return false;
+}
+
+bool amd_codes_cover(const AmdTarget *codes, size_t count, AmdTarget gpu)
+{
+    for (unsigned settings = 0; settings < 4; settings++) {
+        AmdTarget set = gpu;
+        if (set.sramecc == AMD_ANY)
+            set.sramecc = settings & 1 ? AMD_ON : AMD_OFF;
+        if (set.xnack == AMD_ANY)
+            set.xnack = settings & 2 ? AMD_ON : AMD_OFF;
+        if (!some_runs_on(codes, count, set))
+            return false;
+    }
+    return true;
 }

@@ -28,9 +28,13 @@ typedef struct AmdProcessor {
 // then.
 const AmdProcessor *amd_processor_find(const char *name);
 const AmdProcessor *amd_processor_by_code(unsigned elf_code);
+// Whether it is the GPU of a CPU, as in laptops.
+bool amd_processor_is_integrated(const char *name);
 // Oldest first, generic targets last.
 const AmdProcessor *amd_processors(size_t *count);
 
 // Whether `code` loads on `gpu`. A mode that `gpu` leaves open may be either, so code that states
 // it doesn't count.
 bool amd_target_runs_on(AmdTarget code, AmdTarget gpu);
+// Whether some of `codes` loads on `gpu`, whichever way its open modes are set.
+bool amd_codes_cover(const AmdTarget *codes, size_t count, AmdTarget gpu);

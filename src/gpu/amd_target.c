@@ -130,24 +130,7 @@ void amd_targets_add(Arena *arena, AmdTargets *targets, AmdTarget target)
     targets->items[at] = target;
 }
 
-static bool some_runs_on(AmdTargets codes, AmdTarget gpu)
-{
-    for (size_t i = 0; i < codes.count; i++)
-        if (amd_target_runs_on(codes.items[i], gpu))
-            return true;
-    return false;
-}
-
 bool amd_targets_cover(AmdTargets codes, AmdTarget gpu)
 {
-    for (unsigned settings = 0; settings < 4; settings++) {
-        AmdTarget set = gpu;
-        if (set.sramecc == AMD_ANY)
-            set.sramecc = settings & 1 ? AMD_ON : AMD_OFF;
-        if (set.xnack == AMD_ANY)
-            set.xnack = settings & 2 ? AMD_ON : AMD_OFF;
-        if (!some_runs_on(codes, set))
-            return false;
-    }
-    return true;
+    return amd_codes_cover(codes.items, codes.count, gpu);
 }

@@ -21,5 +21,5 @@ int amd_target_compare(AmdTarget a, AmdTarget b);
 // Keeps the list sorted and free of repeats.
 void amd_targets_add(Arena *arena, AmdTargets *targets, AmdTarget target);
 
-// Whether some of `codes` loads on `gpu`, whichever way its open modes are set.
+// See amd_codes_cover.
 bool amd_targets_cover(AmdTargets codes, AmdTarget gpu);

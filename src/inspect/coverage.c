@@ -163,8 +163,7 @@ static void count_verdict(Arena *arena, Coverage *coverage, Verdict verdict, Gap
         VEC_PUSH(arena, &coverage->gaps, gap);
 }
 
-// A folder of cubins or code objects, such as rocBLAS's, has a file for each architecture.
-static bool is_loose_image(const InspectedFile *file)
+bool file_is_loose_image(const InspectedFile *file)
 {
     return file->facts.format == BINARY_NONE && file->containers.count == 1 &&
            file->containers.items[0].images.count == 1;
@@ -203,7 +202,7 @@ Coverage coverage_of(Arena *arena, FileSet files, WantedGpu gpu, CudaVersion dri
     const InspectedFile *first_loose = NULL;
     for (size_t i = 0; i < files.count; i++) {
         const InspectedFile *file = files.items[i];
-        bool whole = file_is_judged_whole(file), lone = is_loose_image(file);
+        bool whole = file_is_judged_whole(file), lone = file_is_loose_image(file);
         size_t before = coverage.containers;
         Verdict best = judge_file(arena, file, gpu, driver, !whole && !lone, &coverage);
         if (coverage.containers > before && whole)

@@ -26,6 +26,8 @@ bool file_is_vendor_library(const InspectedFile *file);
 // Those keep kernels for different GPUs in different containers, and choose among them at run
 // time. So a file that is one, or has one linked in, needn't cover a GPU in every container.
 bool file_is_judged_whole(const InspectedFile *file);
+// A folder of cubins or code objects, such as rocBLAS's, has a file for each architecture.
+bool file_is_loose_image(const InspectedFile *file);
 bool container_is_judged(const DeviceContainer *container);
 
 // A zero `driver` stands for the newest.

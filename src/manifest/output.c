@@ -81,7 +81,8 @@ static bool check_reserved(Loader *loader, const Target *target)
 {
     const Manifest *manifest = loader->manifest;
     const char *second = strchr(target->output, '/');
-    bool taken = second && path_inside(second, "/variants.json");
+    bool taken =
+        second && (path_inside(second, "/variants.json") || path_inside(second, "/variants.idx"));
     for (size_t i = 0; i < manifest->variants.count; i++)
         taken = taken || path_inside(manifest->variants.items[i].folder, target->output);
     if (!taken)

@@ -8,7 +8,7 @@
  *     archway_selection_free(selection);
  *
  * The library needs only libc, never prints or exits, and keeps no state: any thread may call it,
- * and several may read one selection. GPU drivers are loaded only in a child process.
+ * and several may read one selection. GPU drivers are started only in a child process.
  *
  * Later releases may add functions, options, fields and statuses, and keep all that is here.
  * Strings belong to the selection and last until it is freed. Paths are UTF-8 on Windows.
@@ -50,6 +50,7 @@ int archway_select_version(void);
  *   file=PATH      count only the variants that have this file; see archway_selection_file
  *   timeout_ms=N   how long a GPU driver may take. Default: $ARCHWAY_PROBE_TIMEOUT_MS, or 30000
  *   machine=TEXT   answer for a described machine, such as "cpu=x86-64-v3 gpu=86 driver=12.4"
+ *   probe=all      look for the GPUs of every vendor, though no variant could use them
  *   root=FOLDER    read /sys, /dev and /etc under this folder. Default: $ARCHWAY_PROBE_ROOT
  *
  * The result is NULL only if memory ran out, and every function below accepts that. */
@@ -78,7 +79,9 @@ size_t archway_selection_count(const ArchwaySelection *selection);
  *   usable    "1" or "0"
  *   reason    why it is rejected, or what it would run on
  *   code      "native", "jit" if some GPU must compile PTX first, or "" without a GPU
- *   devices   the GPUs that it runs on, numbered as its runtime does: "0,2" */
+ *   devices   the GPUs that it runs on, numbered as its runtime does: "0,2"
+ *   visibility   "" if that is all of them. Otherwise what to put in the environment before the
+ *                runtime starts, to hide the others from it: "HIP_VISIBLE_DEVICES=1" */
 const char *archway_selection_variant(const ArchwaySelection *selection, size_t rank,
                                       const char *field);
 /* A fact about the machine. NULL only for an unknown field.
