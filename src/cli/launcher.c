@@ -6,6 +6,7 @@
 #include "format/quoting.h"
 #include "os/env.h"
 #include "os/terminal.h"
+#include "remote/helper.h"
 #include "run/nested_compile.h"
 
 enum {
@@ -44,6 +45,7 @@ static int compile(const Settings *settings, StrList arguments)
 {
     Ending ending = {settings, EXIT_FAILED};
     process_catch_stop_signals();
+    helper_act_as_launcher();
     Engine *engine = engine_new(&(EngineOptions){
         .settings = settings,
         .journal_path = settings->journal,

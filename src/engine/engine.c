@@ -65,28 +65,13 @@ Runner *engine_runner(Engine *engine)
     return engine->runner;
 }
 
-// Adds this process's counts to the cache's, and trims it if they show it to be too large.
 static void keep_up(Engine *engine)
 {
-    Store *store = &engine->store;
+    const Settings *settings = engine->options.settings;
     engine->upkeep_done = clock_seconds();
     events_flush(engine);
-    if (store->damaged)
-        counters_add(&engine->arena, &engine->counters, "cache.damaged", store->damaged);
-    if (store->grown)
-        counters_add(&engine->arena, &engine->counters, COUNTER_SIZE, store->grown);
-    if (engine->counters.count && !engine->options.settings->disabled) {
-        Arena arena = {0};
-        Counters totals = counters_commit(&arena, store->folder, engine->counters);
-        int64_t size = counters_get(totals, COUNTER_SIZE);
-        uint64_t limit = engine->options.settings->cache_size;
-        if (store->grown > 0 && (size < 0 || (uint64_t)size > limit))
-            upkeep_enforce_limit(store, limit);
-        arena_free(&arena);
-    }
-    engine->counters.count = 0;
-    store->grown = 0;
-    store->damaged = 0;
+    if (!settings->disabled)
+        upkeep_settle(&engine->arena, &engine->store, &engine->counters, settings->cache_size);
 }
 
 static void warn_if_cache_is_small(Engine *engine)
@@ -121,6 +106,8 @@ void engine_free(Engine *engine)
     release_retired(engine);
     if (engine->runner)
         runner_free(engine->runner);
+    if (engine->remote)
+        remote_close(engine->remote);
     if (engine->costs)
         costs_close(engine->costs);
     if (engine->state && !engine->options.dry_run)
@@ -205,6 +192,34 @@ static bool has_commands(const Engine *engine)
     return load.running || load.waiting;
 }
 
+static bool has_requests(const Engine *engine)
+{
+    return engine->remote && remote_pending(engine->remote);
+}
+
+// Waits for a command to end or the network helper to reply, unless a step is ready.
+static void await_event(Engine *engine)
+{
+    // Without a progress line, only the runner and the helper have reasons to wake up.
+    double patience = engine->options.on_progress || engine->gated.count ? 0.1 : 60;
+    if (has_requests(engine)) {
+        int replies = remote_descriptor(engine->remote);
+        process_also_wake_for(replies);
+        patience = replies < 0 ? 0 : 0.1;
+    }
+    patience = has_ready(engine) ? 0 : patience;
+    Step *ended = NULL;
+    if (has_commands(engine))
+        ended = runner_poll(engine->runner, patience);
+    else if (has_requests(engine))
+        process_wait_for_event(NULL, 0, patience);
+    process_also_wake_for(-1);
+    if (ended)
+        phases_command_ended(ended);
+    if (has_requests(engine))
+        remote_dispatch(engine->remote);
+}
+
 bool engine_run(Engine *engine)
 {
     size_t first = engine->done;
@@ -218,15 +233,10 @@ bool engine_run(Engine *engine)
         advance_ready(engine, until);
         open_units(engine);
         advance_ready(engine, until);
-        if (!has_ready(engine) && !has_commands(engine) && !engine->gated.count)
+        if (!has_ready(engine) && !has_commands(engine) && !has_requests(engine) &&
+            !engine->gated.count)
             break;
-        if (has_commands(engine)) {
-            // Without a progress line, only the runner has reasons to wake up.
-            double patience = engine->options.on_progress || engine->gated.count ? 0.1 : 60;
-            Step *ended = runner_poll(engine->runner, has_ready(engine) ? 0 : patience);
-            if (ended)
-                phases_command_ended(ended);
-        }
+        await_event(engine);
         events_show_progress(engine);
         if (clock_seconds() - engine->upkeep_done > UPKEEP_INTERVAL)
             keep_up(engine);

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "engine/runner.h"
 #include "engine/state.h"
+#include "remote/client.h"
 #include "store/counters.h"
 #include "store/store.h"
 
@@ -20,7 +21,9 @@ struct Engine {
     Files *files;
     Costs *costs;   // opened at first use
     Runner *runner; // likewise
-    State *state;   // or NULL
+    Remote *remote; // likewise; NULL if there is none
+    bool remote_tried;
+    State *state; // or NULL
     Counters counters;
     Buffer journal; // events not yet written
     uint64_t last_id;
@@ -49,6 +52,8 @@ struct Engine {
 Step *step_root(Step *step);
 Arena *step_lasting_arena(Step *step);
 void step_enqueue(Step *step);
+// One thing that it waited for has happened.
+void step_wake(Step *step);
 void step_end(Step *step, StepOutcome outcome);
 void step_release(Step *step);
 
@@ -61,8 +66,19 @@ Runner *engine_runner(Engine *engine);
 // The digest of the key with the inputs as they are now. Returns NULL, or an unreadable input.
 const char *reuse_digest(Step *step, Digest *digest);
 bool reuse_restore(Step *step);
+bool reuse_restore_result(Step *step, const StoredResult *stored);
 // Stores the result if it may be, and moves the outputs into place.
 bool reuse_keep(Step *step, Error *error);
+
+// sharing.c
+// NULL if the settings name no server. engine_run goes on while it has pending requests.
+Remote *engine_remote(Engine *engine);
+// After a local miss. False if there is nobody to ask; else the step waits in PHASE_SHARED_LOOKUP.
+bool sharing_look_up(Step *step);
+void sharing_advance(Step *step);
+void sharing_cancel(Step *step);
+// The outputs are in the local cache. A NULL result withdraws all that are under the key.
+void sharing_upload(Step *step, Digest key, const StoredResult *result);
 
 // events.c
 // Gives a new step its id.

@@ -66,7 +66,7 @@ static void look_up(Step *step)
         step->reason = "input-unreadable"; // the command will say so in its own words
     } else if (keyed && uses_cache(step)) {
         step->restored = reuse_restore(step);
-        if (!step->restored && follow_twin(step))
+        if (!step->restored && (follow_twin(step) || sharing_look_up(step)))
             return;
     }
     step->phase = step->restored ? PHASE_CHECK : PHASE_MISSED;
@@ -77,7 +77,7 @@ static void look_up(Step *step)
 static int64_t start_on_file_clock(const Engine *engine)
 {
     int64_t now = clock_file_ns();
-    for (int waits = 0; now <= engine->quiet_since_ns && waits < 50; waits++) {
+    for (int waits = 0; now <= engine->quiet_since_ns && waits < 500; waits++) {
         clock_sleep(0.0004);
         now = clock_file_ns();
     }
@@ -149,6 +149,9 @@ static void advance_once(Step *step)
         break;
     case PHASE_LOOKUP:
         look_up(step);
+        break;
+    case PHASE_SHARED_LOOKUP:
+        sharing_advance(step);
         break;
     case PHASE_MISSED:
         miss(step);

@@ -53,25 +53,41 @@ static bool restore_output(Step *step, const StepOutput *output, StoredOutput st
     return restored;
 }
 
+bool reuse_restore_result(Step *step, const StoredResult *stored)
+{
+    uint64_t traffic = step->engine->store.traffic;
+    if (stored->outputs.count != step->outputs.count)
+        return false;
+    for (size_t i = 0; i < stored->outputs.count; i++)
+        if (!restore_output(step, &step->outputs.items[i], stored->outputs.items[i]))
+            return false;
+    process_result_free(&step->result);
+    roots_local_text(step->roots, FORM_MESSAGES, stored->output, &step->result.output);
+    roots_local_text(step->roots, FORM_MESSAGES, stored->messages, &step->result.messages);
+    step->facts = stored->facts;
+    step->saved_seconds += stored->seconds;
+    step->cache_bytes += step->engine->store.traffic - traffic;
+    return true;
+}
+
 bool reuse_restore(Step *step)
 {
     Store *store = &step->engine->store;
     uint64_t traffic = store->traffic;
     StoredResult stored;
     if (!store_find(store, step_arena(step), step->digest, step->roots, step->engine->files,
-                    &stored) ||
-        stored.outputs.count != step->outputs.count)
+                    &stored))
         return false;
-    for (size_t i = 0; i < stored.outputs.count; i++)
-        if (!restore_output(step, &step->outputs.items[i], stored.outputs.items[i]))
-            return false;
-    process_result_free(&step->result);
-    roots_local_text(step->roots, FORM_MESSAGES, stored.output, &step->result.output);
-    roots_local_text(step->roots, FORM_MESSAGES, stored.messages, &step->result.messages);
-    step->facts = stored.facts;
-    step->saved_seconds += stored.seconds;
     step->cache_bytes += store->traffic - traffic;
-    return true;
+    return reuse_restore_result(step, &stored);
+}
+
+static bool put(Step *step, Digest key, const StoredResult *result)
+{
+    bool stored = store_put(&step->engine->store, key, step->roots, result);
+    if (stored)
+        sharing_upload(step, key, result);
+    return stored;
 }
 
 // A root that the text still names afterwards ties the result to that root's place.
@@ -131,7 +147,7 @@ static void store_result(Step *step, StoredResult *result)
     result->output = portable_messages(step, &step->result.output, &result->facts);
     result->messages = portable_messages(step, &step->result.messages, &result->facts);
     step->facts = result->facts;
-    stored = stored && store_put(store, step->digest, step->roots, result);
+    stored = stored && put(step, step->digest, result);
     step->cache_bytes += store->traffic - traffic;
     if (!stored && store->write_error && !step_root(step)->note)
         step_root(step)->note = str_format(&step->engine->arena, "can't write to the cache %s: %s",
@@ -166,13 +182,19 @@ void engine_offer(Step *step, size_t output, const Key *key)
     StoredResult result = {.seconds = step->result.cpu_seconds + step->saved_seconds};
     const StepOutput *offered = &step->outputs.items[output];
     if (!step->reason && store_output(step, offered, offered->path, &result))
-        store_put(&step->engine->store, key_digest(key), step->roots, &result);
+        put(step, key_digest(key), &result);
+}
+
+static void forget(Step *step)
+{
+    store_forget(&step->engine->store, step->digest);
+    sharing_upload(step, step->digest, NULL);
 }
 
 void engine_forget(Step *step)
 {
-    store_forget(&step->engine->store, step->digest);
+    forget(step);
     for (size_t i = 0; i < step->parts.count; i++)
         if (step->parts.items[i]->cached)
-            store_forget(&step->engine->store, step->parts.items[i]->digest);
+            forget(step->parts.items[i]);
 }

@@ -162,7 +162,7 @@ void step_release(Step *step)
     arena_free(&step->memory);
 }
 
-static void wake(Step *step)
+void step_wake(Step *step)
 {
     if (--step->waiting == 0)
         step_enqueue(step);
@@ -185,13 +185,13 @@ static void wake_others(Step *step)
         map_put_bytes(&engine->arena, &engine->running, key, NULL);
     for (size_t i = 0; i < step->dependents.count; i++) {
         note_ended_need(step->dependents.items[i], step);
-        wake(step->dependents.items[i]);
+        step_wake(step->dependents.items[i]);
     }
     for (size_t i = 0; i < step->watchers.count; i++) {
         if (step->watchers.items[i]->twin == step)
             step->watchers.items[i]->twin = NULL;
         events_follow(step->watchers.items[i], step);
-        wake(step->watchers.items[i]);
+        step_wake(step->watchers.items[i]);
     }
     if (step->dependents.count && !step->parent && step->outcome != OUTCOME_FRESH)
         engine->quiet_since_ns = clock_wall_ns();
@@ -248,6 +248,7 @@ void step_end(Step *step, StepOutcome outcome)
     bool may_be_half_written = step->phase == PHASE_RUNNING && step->started > 0;
     step->phase = PHASE_DONE;
     step->outcome = outcome;
+    sharing_cancel(step);
     if (step->twin)
         leave_twin(step);
     Step *root = step_root(step);

@@ -36,6 +36,7 @@ typedef enum StepOutcome {
 typedef enum StepPhase {
     PHASE_PREPARE,
     PHASE_LOOKUP,
+    PHASE_SHARED_LOOKUP,
     PHASE_MISSED,
     PHASE_EXECUTE,
     PHASE_RUNNING,
@@ -118,6 +119,7 @@ struct Step {
     Steps parts;             // of a top-level step: all below it
     Arena memory;            // of a top-level step: see step_arena
     struct Before *before;   // what its lookup found in place: see causes.c
+    struct Sharing *sharing; // its lookup in the remote cache: see sharing.c
     void *runner_data;       // the runner's own
 };
 

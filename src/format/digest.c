@@ -41,6 +41,11 @@ bool digest_equal(Digest a, Digest b)
     return memcmp(a.bytes, b.bytes, DIGEST_SIZE) == 0;
 }
 
+Bytes digest_bytes(const Digest *digest)
+{
+    return (Bytes){(const char *)digest->bytes, DIGEST_SIZE};
+}
+
 DigestText digest_text(Digest digest)
 {
     DigestText text = {{0}};

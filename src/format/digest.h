@@ -27,5 +27,6 @@ Digest hasher_finish(Hasher *hasher);
 
 Digest digest_of(Bytes bytes);
 bool digest_equal(Digest a, Digest b);
+Bytes digest_bytes(const Digest *digest);
 DigestText digest_text(Digest digest);
 bool digest_parse(const char *hex, Digest *digest);

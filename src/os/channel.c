@@ -1,6 +1,8 @@
 #include "os/channel.h"
 
 #include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -110,4 +112,10 @@ void channel_prepare_to_serve(void)
     }
     signal(SIGPIPE, SIG_IGN);
     signal(SIGTTOU, SIG_IGN); // it warns from outside the terminal's foreground group
+}
+
+void channel_keep_backlog_short(int socket)
+{
+    int bytes = PIECE;
+    setsockopt(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &bytes, sizeof bytes);
 }

@@ -20,3 +20,6 @@ bool channel_receive(int channel, Buffer *content);
 void channel_wait(int channel, double seconds);
 // Lets this process hold as many descriptors as the system allows, and outlive a broken pipe.
 void channel_prepare_to_serve(void);
+
+// For a TCP socket: holds back little that is unsent, so that what it has taken shows its progress.
+void channel_keep_backlog_short(int socket);

@@ -15,7 +15,7 @@ static const double FINISH_PATIENCE = 20;
 
 // This process's own helper.
 static struct {
-    bool tried, running;
+    bool for_launcher, tried, running;
     Process process;
     char name[96];
 } own;
@@ -43,7 +43,8 @@ static bool start(Arena *arena, const Settings *settings, Error *error)
     Command command = {.shares_output = true, .input = channel_listen(own.name)};
     if (command.input < 0)
         return error_system(error, "can't make a socket");
-    STRLIST_ADD(arena, &command.arguments, program, "--serve");
+    STRLIST_ADD(arena, &command.arguments, program,
+                own.for_launcher ? "--serve-launcher" : "--serve");
     STRLIST_ADD(arena, &command.environment, str_concat(arena, "ARCHWAY_CACHE=", settings->cache));
     own.running = process_start(&own.process, &command, error);
     channel_close(command.input);
@@ -65,6 +66,11 @@ static int connect_by_name(Arena *arena, const Settings *settings, const char **
     own.tried = true;
     *name = own.name;
     return own.running ? channel_connect(own.name) : -1;
+}
+
+void helper_act_as_launcher(void)
+{
+    own.for_launcher = true;
 }
 
 int helper_connect(const Settings *settings)

@@ -6,6 +6,9 @@
 // Names the socket of the helper that a command shares.
 #define HELPER_VARIABLE "ARCHWAY_NETWORK"
 
+// This process is one of a build's many launchers. If each has to start a helper, those remember
+// together that a server is down, and warn once between them.
+void helper_act_as_launcher(void);
 // A channel to the inherited helper, if that serves the same settings, or to this process's own,
 // which is started if need be. -1 if the settings name no server, or there is no helper to be had.
 int helper_connect(const Settings *settings);

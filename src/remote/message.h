@@ -10,13 +10,15 @@
 
 typedef enum MessageKind {
     // To the helper, which replies.
-    MESSAGE_LOOK_UP, // a key. Reply: its entry (remote/entry.h)
-    MESSAGE_FETCH,   // a key and a u32 count of blobs, to be put in the local cache
+    MESSAGE_LOOK_UP, // a key, and a u32 that is 1 from a launcher. Reply: its entry
+                     // (remote/entry.h)
+    MESSAGE_FETCH,   // an EntryResult, whose blobs are to be put in the local cache
     MESSAGE_COSTS,   // a u32 number of a cost table, to be merged into the local one
     MESSAGE_EXECUTE, // a command to run on a remote worker
-    MESSAGE_FINISH,  // from its owner: end the uploads, reply and exit
+    MESSAGE_FINISH,  // from its owner: end the uploads and exit
     // To the helper, which doesn't reply.
-    MESSAGE_UPLOAD, // a key and one result, whose outputs are in the local cache
+    MESSAGE_UPLOAD, // a key; then, unless it is withdrawn, a u32 that is 1 if older results are
+                    // kept, and an EntryResult whose blobs are in the local cache
     MESSAGE_CANCEL, // the request with this number is no longer wanted
     // From the helper.
     MESSAGE_DONE,

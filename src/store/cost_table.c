@@ -130,3 +130,40 @@ void cost_table_save(Arena *arena, CostTable *table)
     }
     table->unsaved.count = 0;
 }
+
+static bool has_record(const CostRecords *records, CostName name)
+{
+    for (size_t i = 0; i < records->count; i++)
+        if (same_name(records->items[i].name, name))
+            return true;
+    return false;
+}
+
+void cost_table_merge(Arena *arena, const char *path, Bytes theirs, Buffer *merged)
+{
+    SharedFile file;
+    if (theirs.size > FILE_LIMIT || !shared_file_open(&file, path, LOCK_SECONDS))
+        return;
+    CostTable own = {0}, other = {0};
+    Buffer content = {0};
+    shared_file_read(&file, FILE_LIMIT, &content);
+    decode(arena, &own, buffer_bytes(&content));
+    decode(arena, &other, theirs);
+    CostRecords all = {0};
+    for (size_t i = 0; i < other.records.count; i++)
+        if (!has_record(&own.records, other.records.items[i].name))
+            VEC_PUSH(arena, &all, other.records.items[i]);
+    bool gained = all.count > 0;
+    for (size_t i = 0; i < own.records.count; i++)
+        VEC_PUSH(arena, &all, own.records.items[i]);
+    if (all.count > COST_TABLE_LIMIT)
+        all = (CostRecords){all.items + all.count - COST_TABLE_LIMIT, .count = COST_TABLE_LIMIT};
+    buffer_clear(&content);
+    encode(&content, &all);
+    if (gained)
+        shared_file_write(&file, buffer_bytes(&content));
+    shared_file_close(&file);
+    if (merged && all.count)
+        buffer_add_bytes(merged, buffer_bytes(&content));
+    buffer_free(&content);
+}

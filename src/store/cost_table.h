@@ -4,9 +4,8 @@
 // checksum. A file that isn't exactly that reads as empty.
 #pragma once
 
-#include "base/vec.h"
+#include "base/buffer.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -40,3 +39,6 @@ void cost_table_load(Arena *arena, CostTable *table);
 void cost_table_observe(Arena *arena, CostTable *table, CostRecord observation);
 // Applies the observations to the file as it is now. They are dropped if that can't be done.
 void cost_table_save(Arena *arena, CostTable *table);
+// Adds to the file at `path` those records of another such file that it lacks, as its oldest.
+// Appends the new content to `merged`, unless that is NULL or there are no records.
+void cost_table_merge(Arena *arena, const char *path, Bytes theirs, Buffer *merged);

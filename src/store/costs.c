@@ -12,11 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    UNIT_TABLES = 256,
-    FAMILIES = UNIT_TABLES
-};
-
 // A build that is killed keeps most of what it learned, and one that waits learns from others.
 static const double SAVE_SECONDS = 10;
 static const double RELOAD_SECONDS = 0.2;
@@ -24,8 +19,8 @@ static const double RELOAD_SECONDS = 0.2;
 struct Costs {
     Arena arena;
     const char *folder;
-    CostTable *tables[UNIT_TABLES + 1]; // each is read when first needed
-    double saved, families_loaded;      // clock_seconds
+    CostTable *tables[COSTS_TABLES]; // each is read when first needed
+    double saved, families_loaded;   // clock_seconds
     bool unsaved;
 };
 
@@ -84,21 +79,26 @@ void costs_close(Costs *costs)
     free(costs);
 }
 
+static const char *table_path(Arena *arena, const char *folder, size_t index)
+{
+    return index == COSTS_FAMILIES ? path_join(arena, folder, "families")
+                                   : str_format(arena, "%s/%02zx", folder, index);
+}
+
 static CostTable *table_at(Costs *costs, size_t index)
 {
     CostTable *table = costs->tables[index];
-    bool stale = index == FAMILIES && clock_seconds() > costs->families_loaded + RELOAD_SECONDS;
+    bool stale =
+        index == COSTS_FAMILIES && clock_seconds() > costs->families_loaded + RELOAD_SECONDS;
     if (table && !stale)
         return table;
     if (!table) {
         table = costs->tables[index] = ARENA_NEW(&costs->arena, CostTable);
         if (costs->folder)
-            table->path = index == FAMILIES
-                              ? path_join(&costs->arena, costs->folder, "families")
-                              : str_format(&costs->arena, "%s/%02zx", costs->folder, index);
+            table->path = table_path(&costs->arena, costs->folder, index);
     }
     cost_table_load(&costs->arena, table);
-    if (index == FAMILIES)
+    if (index == COSTS_FAMILIES)
         costs->families_loaded = clock_seconds();
     return table;
 }
@@ -108,9 +108,30 @@ static uint64_t hash_text(const char *text, uint64_t seed)
     return checksum_of(bytes_of(text ? text : ""), seed);
 }
 
+unsigned costs_table_of(StepIdentity identity)
+{
+    return hash_text(path_name(identity.unit ? identity.unit : ""), 0) % COSTS_FAMILIES;
+}
+
 static CostTable *unit_table(Costs *costs, StepIdentity identity)
 {
-    return table_at(costs, hash_text(path_name(identity.unit), 0) % UNIT_TABLES);
+    return table_at(costs, costs_table_of(identity));
+}
+
+void costs_reload(Costs *costs, StepIdentity identity)
+{
+    CostTable *table = costs->tables[costs_table_of(identity)];
+    if (table)
+        cost_table_load(&costs->arena, table);
+    costs->families_loaded = 0;
+}
+
+void costs_merge(const char *folder, unsigned table, Bytes theirs, Buffer *merged)
+{
+    Arena arena = {0};
+    folder_make(folder, NULL);
+    cost_table_merge(&arena, table_path(&arena, folder, table), theirs, merged);
+    arena_free(&arena);
 }
 
 static CostName unit_name(StepIdentity identity)
@@ -199,7 +220,7 @@ Cost costs_estimate(Costs *costs, StepIdentity identity)
     cost.measured = consult(unit_table(costs, identity), name, &cost) >= KIN_MOVED;
     if (cost.memory)
         return cost;
-    const CostTable *families = table_at(costs, FAMILIES);
+    const CostTable *families = table_at(costs, COSTS_FAMILIES);
     consult(families, family_name(identity, name.folder), &cost);
     consult(families, family_name(identity, 0), &cost);
     guess(identity, &cost);
@@ -220,7 +241,7 @@ void costs_record(Costs *costs, StepIdentity identity, double seconds, uint64_t 
                        .milliseconds = rounded_up(seconds > 1e-3 ? seconds * 1e3 : 1),
                        .kilobytes = rounded_up((double)memory / 1024)};
     cost_table_observe(&costs->arena, unit_table(costs, identity), seen);
-    CostTable *families = table_at(costs, FAMILIES);
+    CostTable *families = table_at(costs, COSTS_FAMILIES);
     seen.name = family_name(identity, seen.name.folder);
     cost_table_observe(&costs->arena, families, seen);
     seen.name.folder = 0;

@@ -1,7 +1,8 @@
 // Each step's time and peak memory, learned from earlier runs and kept beside the cache.
 #pragma once
 
-#include <stdbool.h>
+#include "base/buffer.h"
+
 #include <stdint.h>
 
 // Names a step across edits and moved folders.
@@ -26,3 +27,16 @@ void costs_close(Costs *costs);
 
 Cost costs_estimate(Costs *costs, StepIdentity identity);
 void costs_record(Costs *costs, StepIdentity identity, double seconds, uint64_t memory);
+
+// For sharing between machines. Tables are numbered, and the last is that of the families.
+enum {
+    COSTS_FAMILIES = 256,
+    COSTS_TABLES
+};
+
+unsigned costs_table_of(StepIdentity identity);
+// Adds to a table in `folder` the records of another machine's that it lacks. Appends the table to
+// `merged`, unless that is NULL.
+void costs_merge(const char *folder, unsigned table, Bytes theirs, Buffer *merged);
+// Reads again what the folder holds about this step's unit.
+void costs_reload(Costs *costs, StepIdentity identity);

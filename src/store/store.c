@@ -10,7 +10,6 @@
 enum {
     RESULTS_PER_KEY = 8, // one source under as many states of its headers
     RESULT_LIMIT = 256 << 20,
-    BLOB_LIMIT = INT_MAX,
     STALE_STAMPS_WORTH_A_REWRITE = 32,
 };
 
@@ -47,14 +46,14 @@ static void remove_entry(Store *store, const char *path)
         store->grown -= store_disk_size(size);
 }
 
-static bool write_entry(Store *store, const char *path, const Buffer *content, size_t old_size)
+static bool write_entry(Store *store, const char *path, Bytes content, size_t old_size)
 {
     Error error;
-    if (!file_write(path, buffer_bytes(content), &error)) {
+    if (!file_write(path, content, &error)) {
         store->write_error = error.system_code;
         return false;
     }
-    store->grown += store_disk_size(content->size) - store_disk_size(old_size);
+    store->grown += store_disk_size(content.size) - store_disk_size(old_size);
     return true;
 }
 
@@ -63,7 +62,7 @@ static bool unpack_blob(Digest digest, Bytes file, Buffer *content)
 {
     WireReader reader = {.rest = file};
     return digest_equal(wire_digest(&reader), digest) &&
-           decompress_append(content, reader.rest, BLOB_LIMIT);
+           decompress_append(content, reader.rest, STORE_BLOB_LIMIT);
 }
 
 bool store_blob_is_sound(Digest digest, Bytes file)
@@ -103,15 +102,46 @@ bool store_put_blob(Store *store, Digest digest, Bytes content)
         store_get_blob(store, digest, &present) && bytes_equal(buffer_bytes(&present), content);
     store->traffic = traffic;
     buffer_free(&present);
-    if (stored || content.size > BLOB_LIMIT)
+    if (stored || content.size > STORE_BLOB_LIMIT)
         return stored;
     Buffer file = {0};
     wire_put_digest(&file, digest);
     compress_append(&file, content, store->compression);
-    stored = write_entry(store, path.text, &file, 0);
+    stored = write_entry(store, path.text, buffer_bytes(&file), 0);
     store->traffic += (uint64_t)store_disk_size(file.size);
     buffer_free(&file);
     return stored;
+}
+
+static bool has_entry(const Store *store, const char *section, Digest name)
+{
+    EntryPath path;
+    find_path(&path, store, section, name);
+    return file_exists(path.text);
+}
+
+bool store_has_results(const Store *store, Digest key)
+{
+    return has_entry(store, "results", key);
+}
+
+bool store_has_blob(const Store *store, Digest digest)
+{
+    return has_entry(store, "blobs", digest);
+}
+
+bool store_get_blob_file(const Store *store, Digest digest, Buffer *file)
+{
+    EntryPath path;
+    find_path(&path, store, "blobs", digest);
+    return file_read(path.text, file, NULL);
+}
+
+bool store_put_blob_file(Store *store, Digest digest, Bytes file)
+{
+    EntryPath path;
+    find_path(&path, store, "blobs", digest);
+    return write_entry(store, path.text, file, file_info(path.text).stamp.size);
 }
 
 static bool split_frames(Bytes file, Frames *frames)
@@ -192,7 +222,7 @@ static bool write_results(Store *store, Digest key, const Roots *roots, const St
             wire_put_bytes(&file, older.items[i]);
     EntryPath path;
     find_path(&path, store, "results", key);
-    bool written = write_entry(store, path.text, &file, old_file.size);
+    bool written = write_entry(store, path.text, buffer_bytes(&file), old_file.size);
     store->traffic += (uint64_t)store_disk_size(frame.size);
     buffer_free(&content);
     buffer_free(&frame);
@@ -255,6 +285,43 @@ bool store_find(Store *store, Arena *arena, Digest key, const Roots *roots, File
     }
     buffer_free(&file);
     return found;
+}
+
+// Two machines can give different files the same stamp. Only the size means anything elsewhere.
+static Fact without_stamp(Fact fact)
+{
+    fact.stamp = (FileStamp){.size = fact.kind == FACT_FOLDER ? 0 : fact.stamp.size};
+    return fact;
+}
+
+Digest store_export(Buffer *record, Digest key, const Roots *roots, const StoredResult *result)
+{
+    Arena arena = {0};
+    Buffer content = {0};
+    StoredResult bare = {0};
+    for (size_t i = 0; i < result->facts.count; i++)
+        VEC_PUSH(&arena, &bare.facts, without_stamp(result->facts.items[i]));
+    encode_result(&content, key, roots, &bare);
+    Digest facts = digest_of(buffer_bytes(&content));
+    StoredResult whole = *result;
+    whole.facts = bare.facts;
+    buffer_clear(&content);
+    encode_result(&content, key, roots, &whole);
+    compress_append(record, buffer_bytes(&content), 1);
+    buffer_free(&content);
+    arena_free(&arena);
+    return facts;
+}
+
+bool store_import(Arena *arena, Bytes record, Digest key, const Roots *roots, Files *files,
+                  StoredResult *result)
+{
+    if (!decode_result(arena, record, key, roots, result))
+        return false;
+    for (size_t i = 0; i < result->facts.count; i++)
+        result->facts.items[i] = without_stamp(result->facts.items[i]);
+    size_t stale_stamps = 0;
+    return all_hold(result->facts, files, &stale_stamps);
 }
 
 void store_forget(Store *store, Digest key)

@@ -7,6 +7,10 @@
 // Part of every path in the cache, so that releases with other formats can share one folder.
 #define STORE_FORMAT "v1"
 
+enum {
+    STORE_BLOB_LIMIT = INT32_MAX
+};
+
 typedef struct StoredOutput {
     Digest digest;
     bool executable;
@@ -40,6 +44,18 @@ void store_forget(Store *store, Digest key);
 
 bool store_get_blob(Store *store, Digest digest, Buffer *content);
 bool store_put_blob(Store *store, Digest digest, Bytes content);
+
+// For other machines. A record is a result without this machine's stamps. Returns a digest of its
+// facts.
+Digest store_export(Buffer *record, Digest key, const Roots *roots, const StoredResult *result);
+// Whether the record is one for this key, and its facts hold here by content.
+bool store_import(Arena *arena, Bytes record, Digest key, const Roots *roots, Files *files,
+                  StoredResult *result);
+bool store_has_results(const Store *store, Digest key);
+bool store_has_blob(const Store *store, Digest digest);
+// A blob's file, which is compressed. The one to put has passed store_blob_is_sound.
+bool store_get_blob_file(const Store *store, Digest digest, Buffer *file);
+bool store_put_blob_file(Store *store, Digest digest, Bytes file);
 
 // Full checks of one file's bytes, for `cache verify`.
 bool store_blob_is_sound(Digest digest, Bytes file);

@@ -177,3 +177,22 @@ UpkeepReport upkeep_verify(const Store *store)
             survey_remove(&survey, &entries[i]);
     return survey_finish(&survey);
 }
+
+void upkeep_settle(Arena *arena, Store *store, Counters *counters, uint64_t limit)
+{
+    if (store->damaged)
+        counters_add(arena, counters, "cache.damaged", store->damaged);
+    if (store->grown)
+        counters_add(arena, counters, COUNTER_SIZE, store->grown);
+    if (counters->count) {
+        Arena totals = {0};
+        int64_t size =
+            counters_get(counters_commit(&totals, store->folder, *counters), COUNTER_SIZE);
+        if (store->grown > 0 && (size < 0 || (uint64_t)size > limit))
+            upkeep_enforce_limit(store, limit);
+        arena_free(&totals);
+    }
+    counters->count = 0;
+    store->grown = 0;
+    store->damaged = 0;
+}

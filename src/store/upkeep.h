@@ -1,6 +1,7 @@
 // Walks over the whole cache. Only files with the names Archway gives them are ever removed.
 #pragma once
 
+#include "store/counters.h"
 #include "store/store.h"
 
 typedef struct UpkeepReport {
@@ -16,3 +17,6 @@ UpkeepReport upkeep_trim(const Store *store, uint64_t target);
 void upkeep_enforce_limit(const Store *store, uint64_t limit);
 // Reads and hashes every file, and removes the damaged ones.
 UpkeepReport upkeep_verify(const Store *store);
+// Adds `counters` and the store's own counts to the cache's, empties them, and trims the cache if
+// the totals show it to be over `limit`.
+void upkeep_settle(Arena *arena, Store *store, Counters *counters, uint64_t limit);
