@@ -44,5 +44,5 @@ struct DeviceArray {
 
 inline unsigned blocks_for(int count, int per_block)
 {
-    return (count + per_block - 1) / per_block;
+    return count / per_block + (count % per_block != 0);
 }

@@ -11,9 +11,9 @@ static __global__ void matmul(const float *__restrict__ a, const float *__restri
     int row = blockIdx.y * TILE + y, column = blockIdx.x * TILE + x;
     float sum = 0;
     for (int start = 0; start < depth; start += TILE) {
-        a_tile[y][x] = row < rows && start + x < depth ? a[row * depth + start + x] : 0;
+        a_tile[y][x] = row < rows && start + x < depth ? a[size_t(row) * depth + start + x] : 0;
         b_tile[y][x] =
-            start + y < depth && column < columns ? b[(start + y) * columns + column] : 0;
+            start + y < depth && column < columns ? b[size_t(start + y) * columns + column] : 0;
         __syncthreads();
 #pragma unroll
         for (int k = 0; k < TILE; k++)
@@ -21,12 +21,14 @@ static __global__ void matmul(const float *__restrict__ a, const float *__restri
         __syncthreads();
     }
     if (row < rows && column < columns)
-        c[row * columns + column] = sum;
+        c[size_t(row) * columns + column] = sum;
 }
 
 const char *kernels_matmul(const float *a, const float *b, float *c, int rows, int depth,
                            int columns)
 {
+    if (rows == 0 || columns == 0)
+        return nullptr; // an empty grid is an error
     DeviceArray left, right, product;
     TRY(left.create(size_t(rows) * depth, a));
     TRY(right.create(size_t(depth) * columns, b));
@@ -35,21 +37,5 @@ const char *kernels_matmul(const float *a, const float *b, float *c, int rows, i
     matmul<<<grid, dim3(TILE, TILE)>>>(left.data, right.data, product.data, rows, depth, columns);
     TRY(cudaGetLastError());
     TRY(product.copy_to(c));
-    return nullptr;
-}
-
-const char *kernels_open(const char **device)
-{
-    static cudaDeviceProp properties;
-    cudaError_t status = cudaGetDeviceProperties(&properties, 0);
-    if (status == cudaErrorInsufficientDriver || status == cudaErrorStubLibrary)
-        return "no GPU: there is no NVIDIA driver, or it is too old for this variant's CUDA";
-    if (status == cudaErrorNoDevice)
-        return "no GPU: the NVIDIA driver found none";
-    TRY(status);
-    // This fails on a GPU that `archs:` doesn't cover.
-    cudaFuncAttributes attributes;
-    TRY(cudaFuncGetAttributes(&attributes, matmul));
-    *device = properties.name;
     return nullptr;
 }

@@ -9,7 +9,7 @@ static __global__ void add_up(const float *__restrict__ values, int count, float
     using Reduce = cub::BlockReduce<float, THREADS>;
     __shared__ Reduce::TempStorage storage;
     float sum = 0;
-    for (int i = blockIdx.x * THREADS + threadIdx.x; i < count; i += gridDim.x * THREADS)
+    for (long long i = blockIdx.x * THREADS + threadIdx.x; i < count; i += gridDim.x * THREADS)
         sum += values[i];
     sum = Reduce(storage).Sum(sum);
     if (threadIdx.x == 0)
@@ -18,6 +18,9 @@ static __global__ void add_up(const float *__restrict__ values, int count, float
 
 const char *kernels_sum(const float *values, int count, float *sum)
 {
+    *sum = 0;
+    if (count == 0)
+        return nullptr; // an empty grid is an error
     DeviceArray input, total;
     TRY(input.create(count, values));
     TRY(total.create(1));
