@@ -3,7 +3,7 @@
 #include "build/nested.h"
 #include "build/work_folder.h"
 #include "manifest/glob.h"
-#include "os/folder.h"
+#include "os/leftovers.h"
 
 #include <string.h>
 
@@ -29,19 +29,6 @@ bool nested_excludes(const Nested *nested, Arena *arena, const char *path)
     return false;
 }
 
-// Whether the folder is what some earlier build, or an environment, left among the sources.
-static bool is_leftover(const char *name, FolderEntries entries)
-{
-    static const char *const MARKS[] = {"CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg",
-                                        "conda-meta", NULL};
-    static const char *const SETUPTOOLS[] = {"bdist.", "temp.linux-", "lib.linux-", NULL};
-    for (size_t i = 0; i < entries.count; i++)
-        if (str_among(entries.items[i].name, MARKS) ||
-            (str_equal(name, "build") && str_starts_any(entries.items[i].name, SETUPTOOLS)))
-            return true;
-    return str_equal(name, "__pycache__") || str_ends(name, ".egg-info");
-}
-
 static bool is_ours(const Nested *nested, const char *folder, const char *name, const char *path)
 {
     const Plan *plan = nested->context.plan;
@@ -55,7 +42,7 @@ static bool list_folder(NestedRun *run, const char *folder, Error *error)
     FolderEntries entries = {0};
     if (!folder_list(run->arena, folder, &entries, error))
         return false;
-    if (run->tree.count && is_leftover(path_name(folder), entries))
+    if (run->tree.count && folder_is_leftover(path_name(folder), entries))
         return true;
     VEC_PUSH(run->arena, &run->tree, (TreeEntry){folder, FILE_FOLDER});
     for (size_t i = 0; i < entries.count; i++) {

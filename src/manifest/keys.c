@@ -122,6 +122,15 @@ static bool stands(const Key *key, Owner owner, Place place)
     return (key->owners & owner) && (key->places & place);
 }
 
+KeyUses keys_standing(Arena *arena, Owner owner, Place place)
+{
+    KeyUses uses = {0};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (stands(&keys[i], owner, place))
+            VEC_PUSH(arena, &uses, (KeyUse){keys[i].name, keys[i].field});
+    return uses;
+}
+
 static const char *usual_name(Arena *arena, const char *name)
 {
     const char *lower = value_lower_case(arena, name);
@@ -147,9 +156,9 @@ static bool refuse_unknown(Arena *arena, const Node *map, size_t index, Owner ow
             return error_hint(error, "inside { } a comma ends the value; put the list in [ ]");
     }
     StrList choices = {0};
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (stands(&keys[i], owner, place))
-            strlist_push(arena, &choices, keys[i].name);
+    KeyUses uses = keys_standing(arena, owner, place);
+    for (size_t i = 0; i < uses.count; i++)
+        strlist_push(arena, &choices, uses.items[i].name);
     strlist_push(arena, &choices, NULL);
     return value_suggest(arena, key->text, choices.items, error);
 }

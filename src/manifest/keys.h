@@ -73,6 +73,15 @@ typedef enum Place {
     PLACE_PRIVATE = 16,
 } Place;
 
+typedef struct KeyUse {
+    const char *name;
+    Field field;
+} KeyUse;
+
+typedef VEC(KeyUse) KeyUses;
+
+// The keys that may stand there. A new one also needs a row in generate/schema_keys.c.
+KeyUses keys_standing(Arena *arena, Owner owner, Place place);
 // Finds what the key at `index` of the map's items means there, or says why it can't stand there.
 bool key_field(Arena *arena, const Node *map, size_t index, Owner owner, Place place, Field *field,
                Error *error);

@@ -1,0 +1,224 @@
+#include "generate/init_lists.h"
+
+#include "base/map.h"
+#include "base/path.h"
+#include "generate/init_draft.h"
+
+#include <string.h>
+#include <strings.h>
+
+enum {
+    MOST_LISTS = 1000,
+    MOST_LEVELS = 32,
+    LONGEST_VALUE = 255
+};
+
+// A target's file is PREFIX NAME SUFFIX.
+typedef struct CmakeTarget {
+    const char *prefix, *name;
+    StrList suffixes;
+    bool is_aside; // a test or an example
+} CmakeTarget;
+
+typedef struct Lists {
+    Arena *arena;
+    CmakeGuess guess;
+    Map variables, targets_by_name, read;
+    VEC(CmakeTarget *) targets;
+    bool is_aside;
+    size_t conditions; // open around the current command
+} Lists;
+
+static const char *after_comment(const char *text)
+{
+    const char *end = str_starts(text, "#[[") ? strstr(text, "]]") : NULL;
+    if (end)
+        return end;
+    return text + (str_starts(text, "#[[") ? strlen(text) : strcspn(text, "\n"));
+}
+
+// Replaces the first variable in a word, if it is known.
+static const char *expand(Lists *lists, const char *word)
+{
+    const char *open = strstr(word, "${"), *close = open ? strchr(open, '}') : NULL;
+    const char *value =
+        close ? map_get_bytes(&lists->variables, (Bytes){open + 2, (size_t)(close - open - 2)})
+              : NULL;
+    return value ? str_format(lists->arena, "%.*s%s%s", (int)(open - word), word, value, close + 1)
+                 : word;
+}
+
+// Takes "name(a b)" off the front as name, a, b. Empty at the end of the text.
+static StrList next_command(Lists *lists, const char **text)
+{
+    StrList words = {0};
+    const char *at = *text;
+    for (size_t depth = 0; *at;) {
+        bool quoted = *at == '"';
+        size_t length = quoted ? 0 : strcspn(at, " \t\r\n()#\"");
+        while (quoted && at[1 + length] && at[1 + length] != '"')
+            length += 1 + (at[1 + length] == '\\' && at[2 + length]);
+        if (length || quoted) {
+            if (!depth)
+                words.count = 0;
+            strlist_push(lists->arena, &words,
+                         expand(lists, str_slice(lists->arena, at + quoted, length)));
+            at += quoted + length;
+            at += quoted && *at;
+        } else if (*at == '#') {
+            at = after_comment(at);
+        } else if (*at++ == '(') {
+            depth++;
+        } else if (at[-1] == ')' && depth && !--depth && words.count) {
+            *text = at;
+            return words;
+        }
+    }
+    return (StrList){0};
+}
+
+static bool is(StrList command, const char *name)
+{
+    return strcasecmp(command.items[0], name) == 0;
+}
+
+static void add_target(Lists *lists, StrList command)
+{
+    static const char *const NO_FILE[] = {"INTERFACE", "OBJECT", "IMPORTED", "ALIAS", NULL};
+    const char *type = command.count > 2 ? command.items[2] : "";
+    if (str_among(type, NO_FILE) || strlist_has(command, "IMPORTED") ||
+        strlist_has(command, "EXCLUDE_FROM_ALL"))
+        return;
+    bool is_program = is(command, "add_executable") || is(command, "cuda_add_executable");
+    CmakeTarget *target = ARENA_NEW(lists->arena, CmakeTarget);
+    *target = (CmakeTarget){
+        .prefix = is_program ? "" : "lib", .name = command.items[1], .is_aside = lists->is_aside};
+    if (is_program)
+        strlist_push(lists->arena, &target->suffixes, "");
+    if (!is_program && !str_equal(type, "STATIC"))
+        strlist_push(lists->arena, &target->suffixes, ".so");
+    if (!is_program && !str_equal(type, "SHARED") && !str_equal(type, "MODULE"))
+        strlist_push(lists->arena, &target->suffixes, ".a");
+    map_put(lists->arena, &lists->targets_by_name, target->name, target);
+    VEC_PUSH(lists->arena, &lists->targets, target);
+}
+
+static void set_properties(Lists *lists, StrList command)
+{
+    CmakeTarget *target =
+        map_get(&lists->targets_by_name,
+                command.items[is(command, "set_property") && command.count > 2 ? 2 : 1]);
+    for (size_t i = 2; i + 1 < command.count; i++) {
+        const char *property = command.items[i], *value = command.items[i + 1];
+        lists->guess.own_archs |= str_equal(property, "CUDA_ARCHITECTURES") && !strchr(value, '$');
+        if (target && str_equal(property, "OUTPUT_NAME"))
+            target->name = value;
+        else if (target && str_equal(property, "PREFIX"))
+            target->prefix = value;
+        else if (target && str_equal(property, "SUFFIX"))
+            target->suffixes = (StrList){&command.items[i + 1], 1, 1};
+    }
+}
+
+static void note_languages(Lists *lists, StrList command)
+{
+    bool finds = is(command, "find_package");
+    bool cuda = strlist_has(command, "CUDA") || (finds && strlist_has(command, "CUDAToolkit"));
+    bool rocm = strlist_has(command, "HIP") || (finds && strlist_has(command, "hip"));
+    lists->guess.cuda |= cuda;
+    lists->guess.rocm |= rocm;
+    lists->guess.needs_gpu |=
+        (cuda || rocm) && !lists->conditions && (!finds || strlist_has(command, "REQUIRED"));
+}
+
+static void set_variable(Lists *lists, const char *name, const char *value)
+{
+    if (strlen(value) <= LONGEST_VALUE)
+        map_put(lists->arena, &lists->variables, name, (void *)value);
+}
+
+static void read_command(Lists *lists, StrList command)
+{
+    CmakeGuess *guess = &lists->guess;
+    const char *first = command.items[1];
+    if (is(command, "project")) {
+        guess->project = guess->project ? guess->project : first;
+        set_variable(lists, "PROJECT_NAME", first);
+        set_variable(lists, "CMAKE_PROJECT_NAME", guess->project);
+        note_languages(lists, command);
+    } else if (is(command, "enable_language") || is(command, "find_package")) {
+        note_languages(lists, command);
+    } else if (is(command, "set") && command.count > 2) {
+        set_variable(lists, first, command.items[2]);
+        guess->own_archs |= str_equal(first, "CMAKE_CUDA_ARCHITECTURES") && !lists->conditions &&
+                            (!strlist_has(command, "CACHE") || strlist_has(command, "FORCE"));
+    } else if (is(command, "option")) {
+        if (draft_is_gpu_switch(first, "CUDA"))
+            strlist_push_unique(lists->arena, &guess->cuda_options, first);
+        if (draft_is_gpu_switch(first, "HIP"))
+            strlist_push_unique(lists->arena, &guess->rocm_options, first);
+    } else if (is(command, "set_target_properties") || is(command, "set_property")) {
+        set_properties(lists, command);
+    } else if (is(command, "add_executable") || is(command, "add_library") ||
+               is(command, "cuda_add_executable") || is(command, "cuda_add_library")) {
+        add_target(lists, command);
+    }
+}
+
+static void read_folder(Lists *lists, const char *folder, unsigned level)
+{
+    Arena *arena = lists->arena;
+    if (level > MOST_LEVELS || lists->read.count >= MOST_LISTS ||
+        !map_add(arena, &lists->read, folder))
+        return;
+    const char *path = path_join(arena, folder, "CMakeLists.txt");
+    const char *text = init_file_text(arena, path);
+    bool is_aside = init_side_folder(arena, path) != NULL;
+    for (StrList command; (command = next_command(lists, &text)).count;) {
+        lists->is_aside = is_aside;
+        if (is(command, "endif") && lists->conditions) {
+            lists->conditions--;
+        } else if (is(command, "if")) {
+            lists->conditions++;
+        } else if (command.count > 1 && is(command, "add_subdirectory")) {
+            const char *project = map_get(&lists->variables, "PROJECT_NAME");
+            if (!strlist_has(command, "EXCLUDE_FROM_ALL"))
+                read_folder(lists,
+                            path_normalise(arena, path_join(arena, folder, command.items[1])),
+                            level + 1);
+            set_variable(lists, "PROJECT_NAME", project ? project : "");
+        } else if (command.count > 1) {
+            read_command(lists, command);
+        }
+    }
+}
+
+static StrList file_names(const Lists *lists, bool aside)
+{
+    Arena *arena = lists->arena;
+    StrList files = {0};
+    Map seen = {0};
+    for (size_t i = 0; i < lists->targets.count; i++) {
+        const CmakeTarget *target = lists->targets.items[i];
+        for (size_t j = 0; target->is_aside == aside && j < target->suffixes.count; j++) {
+            const char *suffix = target->suffixes.items[j];
+            const char *file = str_format(arena, "%s%s%s", target->prefix, target->name, suffix);
+            // A name that still has a variable in it is no use, but the rest may load that library.
+            if (!str_equal(file, draft_name(arena, file)))
+                file = str_equal(suffix, ".so") ? "lib*.so" : NULL;
+            if (file && map_add(arena, &seen, file))
+                strlist_push(arena, &files, file);
+        }
+    }
+    return files;
+}
+
+CmakeGuess init_read_lists(Arena *arena)
+{
+    Lists lists = {.arena = arena};
+    read_folder(&lists, ".", 0);
+    lists.guess.files = file_names(&lists, false);
+    if (!lists.guess.files.count)
+        lists.guess.files = file_names(&lists, true);
+    return lists.guess;
+}
