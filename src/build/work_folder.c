@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "build/driver_alias.h"
+#include "build/target_starter.h"
 #include "build/windows.h"
 #include "os/folder.h"
 #include "os/terminal.h"
@@ -101,7 +102,8 @@ static bool arrange_variant(Arena *arena, const VariantPlan *variant, Error *err
     StrList folders = {0};
     for (size_t i = 0; i < variant->variant->targets.count; i++) {
         strlist_push(arena, &folders, variant->targets[i].folder);
-        if (!make_target_folders(arena, &variant->targets[i], error))
+        if (!make_target_folders(arena, &variant->targets[i], error) ||
+            !target_starter_prepare(&variant->targets[i], error))
             return false;
     }
     return driver_alias_make(arena, variant->toolkit, error) &&

@@ -39,6 +39,7 @@ static const Key keys[] = {
     {"kind", FIELD_STRUCTURE, ANY_TARGET, PLACE_TOP, "directly in a target"},
     {"only", FIELD_STRUCTURE, ANY_TARGET, PLACE_TOP, "directly in a target"},
     {"per", FIELD_STRUCTURE, ANY_TARGET, PLACE_TOP, "directly in a target"},
+    {"starts", FIELD_STRUCTURE, OWNER_TARGET, PLACE_TOP, "directly in a starter target"},
     {"platform", FIELD_STRUCTURE, OWNER_VARIANT, PLACE_TOP, "directly in a variant"},
     {"jetpack", FIELD_STRUCTURE, OWNER_VARIANT, PLACE_TOP, "directly in a variant"},
     {"sysroot", FIELD_STRUCTURE, OWNER_VARIANT, PLACE_TOP, "directly in a variant"},

@@ -5,6 +5,7 @@
 #include "manifest/output.h"
 #include "manifest/override.h"
 #include "manifest/per_platform.h"
+#include "manifest/starter.h"
 #include "manifest/values.h"
 #include "manifest/variables.h"
 #include "manifest/variant.h"
@@ -168,7 +169,7 @@ static bool read_project(Loader *loader, const Node *root)
     for (size_t i = 0; i < manifest->variants.count; i++)
         if (!graph_resolve(loader, entries, &names, common[i], &manifest->variants.items[i]))
             return false;
-    return outputs_check(loader);
+    return starters_check(loader) && outputs_check(loader);
 }
 
 static bool parse(Arena *arena, const char *folder, Bytes content, const char *host,

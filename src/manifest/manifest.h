@@ -100,6 +100,7 @@ typedef struct Target {
     const char *output; // normalised, under dist/: "linux-amd64/cpu/libkernels.so"
     Position output_at;
     const char *import_library; // beside a Windows DLL: ".../libkernels.dll.a". Otherwise NULL
+    Word starts;                // of a starter, which is a TARGET_PROGRAM. Otherwise no text
     const Recipe *recipe; // of a nested target, whose files are known only once built; else NULL
 
     VEC(SourcePattern) sources; // see manifest_sources

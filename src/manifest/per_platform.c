@@ -1,9 +1,10 @@
 #include "manifest/per_platform.h"
 
+#include "manifest/starter.h"
 #include "manifest/values.h"
 #include "manifest/variant.h"
 
-// The value of the first `per: platform`, or NULL.
+// The first `per: platform` or starter, or NULL.
 static const Node *find_request(const Node *root)
 {
     const Node *targets = node_find(root, "targets");
@@ -12,6 +13,8 @@ static const Node *find_request(const Node *root)
         const Node *per = target->type == NODE_MAP ? node_find(target, "per") : NULL;
         if (per && str_equal(per->text, "platform"))
             return per;
+        if (starter_is_asked(target))
+            return target;
     }
     return NULL;
 }

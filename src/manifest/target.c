@@ -5,6 +5,7 @@
 #include "manifest/per_platform.h"
 #include "manifest/recipe.h"
 #include "manifest/selector.h"
+#include "manifest/starter.h"
 #include "manifest/values.h"
 #include "manifest/words.h"
 
@@ -18,6 +19,7 @@ static bool read_kind(Loader *loader, const Node *map, TargetEntry *entry)
                                         [TARGET_COMMAND] = "command",
                                         [TARGET_CMAKE] = "cmake",
                                         [TARGET_WHEEL] = "wheel",
+                                        "starter",
                                         NULL};
     const Node *node = node_find(map, "kind");
     if (!node) {
@@ -33,7 +35,7 @@ static bool read_kind(Loader *loader, const Node *map, TargetEntry *entry)
         return false;
     const char *lower = value_lower_case(loader->arena, word.text);
     for (size_t i = 0; kinds[i]; i++) {
-        entry->kind = (TargetKind)i;
+        entry->kind = i > TARGET_WHEEL ? TARGET_PROGRAM : (TargetKind)i;
         if (str_equal(kinds[i], lower))
             return true;
     }
@@ -72,7 +74,8 @@ bool target_read(Loader *loader, const Node *key, const Node *map, TargetEntry *
     return word_check_name(entry->name, "target", loader->error) &&
            value_is_map(map, key->text, loader->error) && read_kind(loader, map, entry) &&
            rules_read(loader, map, owner_of(entry->kind), &entry->rules) &&
-           read_only(loader, map, entry) && per_platform_read(loader, map, entry);
+           read_only(loader, map, entry) && per_platform_read(loader, map, entry) &&
+           starter_read(loader, map, entry);
 }
 
 bool target_exists_in(const TargetEntry *entry, const Variant *variant)
@@ -258,6 +261,9 @@ bool target_merge(Loader *loader, const Variant *variant, const TargetEntry *ent
     target->name = entry->name.text;
     target->at = entry->name.at;
     target->kind = entry->kind;
+    target->starts = entry->starts;
+    if (target->starts.text)
+        rules.common = starter_common_rules(loader->arena, rules.common);
     Draft draft = {.arena = loader->arena, .target = target, .output = {"./", target->at}};
     StrList cpu_flags = cpu_feature_flags(loader->arena, variant->cpu);
     for (size_t i = 0; i < cpu_flags.count; i++)
@@ -280,7 +286,7 @@ bool target_merge(Loader *loader, const Variant *variant, const TargetEntry *ent
         target->output = path_join(loader->arena, variant->folder, target->name);
         return recipe_merge(loader, variant, rules.own, target);
     }
-    if (!target->sources.count && !variant->skip_reason) {
+    if (!target->sources.count && !target->starts.text && !variant->skip_reason) {
         manifest_error(loader->error, target->at, "%s has no sources in the variant %s",
                        target->name, variant->name);
         return error_hint(loader->error,

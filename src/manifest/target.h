@@ -8,6 +8,7 @@ typedef struct TargetEntry {
     Word name;
     TargetKind kind;
     bool per_platform;
+    Word starts; // of a starter; otherwise no text
     Words only;
     Rules rules;
 } TargetEntry;
