@@ -61,6 +61,14 @@ char *str_slice(Arena *arena, const char *text, size_t length)
     return copy;
 }
 
+char *str_shorten(Arena *arena, const char *text, size_t length)
+{
+    length = strnlen(text, length);
+    while (length && ((unsigned char)text[length] & 0xc0) == 0x80)
+        length--;
+    return str_slice(arena, text, length);
+}
+
 char *str_concat(Arena *arena, const char *a, const char *b)
 {
     char *joined = arena_alloc(arena, strlen(a) + strlen(b) + 1);

@@ -20,6 +20,8 @@ bool str_starts_any(const char *text, const char *const *prefixes);
 
 char *str_copy(Arena *arena, const char *text);
 char *str_slice(Arena *arena, const char *text, size_t length);
+// At most `length` bytes, without half a character at the end.
+char *str_shorten(Arena *arena, const char *text, size_t length);
 char *str_concat(Arena *arena, const char *a, const char *b);
 char *str_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 char *str_replace(Arena *arena, const char *text, const char *old, const char *replacement);

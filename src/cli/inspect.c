@@ -3,19 +3,6 @@
 #include "cli/inspect_output.h"
 #include "os/terminal.h"
 
-Standing standing_of(const Coverage *coverage)
-{
-    static const Standing standings[] = {
-        [GPU_FIT_NONE] = STANDING_NO,
-        [GPU_FIT_OLD_DRIVER] = STANDING_OLD_DRIVER,
-        [GPU_FIT_UNPROMISED] = STANDING_UNPROMISED,
-        [GPU_FIT_JIT] = STANDING_JIT,
-        [GPU_FIT_NATIVE] = STANDING_NATIVE,
-    };
-    return coverage->fit == GPU_FIT_NONE && coverage->covered ? STANDING_PARTLY
-                                                              : standings[coverage->fit];
-}
-
 const char *inspected_kind(const InspectedFile *file)
 {
     static const char *const kinds[] = {

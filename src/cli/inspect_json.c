@@ -107,20 +107,12 @@ static json_t *json_of_file(Arena *arena, const InspectedFile *file)
 
 static json_t *json_of_gpu(Arena *arena, const GpuSupport *support)
 {
-    static const char *const standings[] = {
-        [STANDING_NATIVE] = "native",
-        [STANDING_JIT] = "jit",
-        [STANDING_UNPROMISED] = "not_guaranteed",
-        [STANDING_OLD_DRIVER] = "driver_too_old",
-        [STANDING_PARTLY] = "partly",
-        [STANDING_NO] = "no",
-    };
     const Coverage *coverage = &support->coverage;
     CudaVersion driver = coverage->fit == GPU_FIT_NONE ? (CudaVersion){0, 0} : coverage->driver;
     return json_pack("{s:s, s:s, s:s?, s:s, s:o, s:I, s:I}", "vendor",
                      vendor_name(support->gpu.vendor), "architecture",
                      wanted_architecture(arena, support->gpu), "products",
-                     wanted_products(support->gpu), "runs", standings[standing_of(coverage)],
+                     wanted_products(support->gpu), "runs", STANDING_NAMES[standing_of(coverage)],
                      "driver", json_of_driver(arena, driver), "containers",
                      (json_int_t)coverage->containers, "covered", (json_int_t)coverage->covered);
 }

@@ -100,13 +100,10 @@ static uint64_t output_bytes(const Step *step)
 
 static const char *failure_message(Step *step)
 {
-    Bytes text = buffer_bytes(&step->result.messages);
-    if (step->outcome != OUTCOME_FAILED || step->parent || !text.size)
+    const Buffer *text = &step->result.messages;
+    if (step->outcome != OUTCOME_FAILED || step->parent || !text->size)
         return NULL;
-    size_t size = text.size < LONGEST_MESSAGE ? text.size : LONGEST_MESSAGE;
-    while (size < text.size && size && ((unsigned char)text.data[size] & 0xc0) == 0x80)
-        size--; // not in the middle of a character
-    return str_slice(step_arena(step), text.data, size);
+    return str_shorten(step_arena(step), buffer_text(text), LONGEST_MESSAGE);
 }
 
 static void add_to_journal(Step *step)
@@ -136,6 +133,7 @@ static void add_to_journal(Step *step)
         .hosting = executed && step->command.is_build,
         .start = step->started > 0 ? step->started : clock_seconds(),
         .cpu_seconds = step->result.cpu_seconds + step->parts_seconds,
+        .parts_seconds = executed ? step->parts_seconds : 0,
         .saved_seconds = step->saved_seconds,
         .peak_memory = step->result.peak_memory,
         .cache_bytes = step->cache_bytes,

@@ -9,6 +9,28 @@ typedef struct Verdict {
     CudaVersion driver;
 } Verdict;
 
+const char *const STANDING_NAMES[STANDING_NATIVE + 1] = {
+    [STANDING_NATIVE] = "native",
+    [STANDING_JIT] = "jit",
+    [STANDING_UNPROMISED] = "not_guaranteed",
+    [STANDING_OLD_DRIVER] = "driver_too_old",
+    [STANDING_PARTLY] = "partly",
+    [STANDING_NO] = "no",
+};
+
+Standing standing_of(const Coverage *coverage)
+{
+    static const Standing standings[] = {
+        [GPU_FIT_NONE] = STANDING_NO,
+        [GPU_FIT_OLD_DRIVER] = STANDING_OLD_DRIVER,
+        [GPU_FIT_UNPROMISED] = STANDING_UNPROMISED,
+        [GPU_FIT_JIT] = STANDING_JIT,
+        [GPU_FIT_NATIVE] = STANDING_NATIVE,
+    };
+    return coverage->fit == GPU_FIT_NONE && coverage->covered ? STANDING_PARTLY
+                                                              : standings[coverage->fit];
+}
+
 FileSet file_set_of(Arena *arena, const Inspection *inspection)
 {
     FileSet files = {0};

@@ -19,6 +19,20 @@ typedef struct Coverage {
     VEC(Gap) gaps; // what fits worse than JIT
 } Coverage;
 
+// Worst first: how a GPU's coverage is told.
+typedef enum Standing {
+    STANDING_NO,
+    STANDING_PARTLY,
+    STANDING_OLD_DRIVER,
+    STANDING_UNPROMISED,
+    STANDING_JIT,
+    STANDING_NATIVE
+} Standing;
+
+// As JSON spells them.
+extern const char *const STANDING_NAMES[STANDING_NATIVE + 1];
+
+Standing standing_of(const Coverage *coverage);
 FileSet file_set_of(Arena *arena, const Inspection *inspection);
 bool file_set_has_vendor(FileSet files, GpuVendor vendor);
 // By its soname: cuBLAS, cuDNN, rocBLAS and their like.

@@ -48,6 +48,7 @@ static const Field FIELDS[] = {
     FIELD(start, FIELD_SECONDS),
     FIELD(wall_seconds, FIELD_SECONDS),
     FIELD(cpu_seconds, FIELD_SECONDS),
+    FIELD(parts_seconds, FIELD_SECONDS),
     FIELD(saved_seconds, FIELD_SECONDS),
     FIELD(peak_memory, FIELD_WHOLE),
     FIELD(cache_bytes, FIELD_WHOLE),
@@ -194,17 +195,23 @@ bool journal_parse(Arena *arena, Bytes text, JournalRun *run, JournalVisitor *vi
     return valid;
 }
 
-bool journal_read(const char *path, JournalVisitor *visit, void *context, Error *error)
+bool journal_read_run(Arena *arena, const char *path, JournalRun *run, JournalVisitor *visit,
+                      void *context, Error *error)
 {
-    Arena arena = {0};
     Buffer text = {0};
-    JournalRun run;
     bool valid = file_read(path, &text, error);
-    if (valid && !journal_parse(&arena, buffer_bytes(&text), &run, visit, context)) {
+    if (valid && !journal_parse(arena, buffer_bytes(&text), run, visit, context)) {
         error_set(error, "%s isn't a journal of this version of Archway", path);
         valid = error_hint(error, "build again to write a new one");
     }
     buffer_free(&text);
+    return valid;
+}
+
+bool journal_read(const char *path, JournalVisitor *visit, void *context, Error *error)
+{
+    Arena arena = {0};
+    bool valid = journal_read_run(&arena, path, &(JournalRun){0}, visit, context, error);
     arena_free(&arena);
     return valid;
 }

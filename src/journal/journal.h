@@ -32,6 +32,7 @@ typedef struct JournalEvent {
     double start;        // clock_seconds
     double wall_seconds;
     double cpu_seconds;   // with its parts
+    double parts_seconds; // their share of that, if it also started a process
     double saved_seconds; // CPU time that hits spared it and its parts
     uint64_t peak_memory;
     uint64_t cache_bytes;  // stored or read, compressed
@@ -72,5 +73,8 @@ void journal_adopt(const char *outer, const char *inner, uint64_t host);
 // Passes over damaged lines. The event lasts for the call.
 typedef void JournalVisitor(void *context, const JournalEvent *event);
 bool journal_read(const char *path, JournalVisitor *visit, void *context, Error *error);
-// The same for a journal in memory, with `run` filled in from `arena`. False if it is none.
+// The same, with `run` filled in. That and each event's `needs` are in `arena`.
+bool journal_read_run(Arena *arena, const char *path, JournalRun *run, JournalVisitor *visit,
+                      void *context, Error *error);
+// The same for a journal in memory. False if it is none.
 bool journal_parse(Arena *arena, Bytes text, JournalRun *run, JournalVisitor *visit, void *context);

@@ -37,7 +37,7 @@ static void every_field_survives(void **state)
         "\"outcome\":\"hit\",\"level\":\"step\",\"reason\":\"r\",\"note\":\"n\","
         "\"verdict\":\"same\",\"message\":\"m\",\"nested\":true,\"executed\":true,"
         "\"remote\":true,\"hosting\":true,\"start\":31536000.000001,"
-        "\"wall_seconds\":1.5,\"cpu_seconds\":2.5,\"saved_seconds\":3.5,"
+        "\"wall_seconds\":1.5,\"cpu_seconds\":2.5,\"parts_seconds\":0.5,\"saved_seconds\":3.5,"
         "\"peak_memory\":20000000000,\"cache_bytes\":7,\"output_bytes\":8,\"attempts\":2,"
         "\"id\":4503599627370495,\"root\":4,\"host\":5,\"needs\":[6,7],\"queued_seconds\":4.5,"
         "\"lost_seconds\":5.5,\"cores\":2,\"claimed_memory\":9,\"budget_cores\":3,"
