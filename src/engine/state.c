@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "format/compress.h"
 #include "os/folder.h"
+#include "store/precedent.h"
 
 #include <stdlib.h>
 
@@ -138,11 +139,13 @@ void state_free(State *state)
     free(state);
 }
 
-bool state_is_fresh(State *state, const Step *step, Files *files)
+StateDoubt state_doubt(State *state, const Step *step, Files *files)
 {
     Record *record = map_get(&state->by_output, step->outputs.items[0].path);
-    if (!record || !record->valid || !digest_equal(record->key, step->digest))
-        return false;
+    StateDoubt doubt = {.known = record && record->valid};
+    doubt.same_key = doubt.known && digest_equal(record->key, step->digest);
+    if (!doubt.same_key)
+        return doubt;
     record->visited = true;
     unsigned generation = files_generation(files);
     for (size_t i = 0; i < record->count; i++) {
@@ -150,18 +153,26 @@ bool state_is_fresh(State *state, const Step *step, Files *files)
         if (shared->checked == generation)
             continue;
         FileStamp before = shared->fact.stamp;
-        if (!fact_holds(&shared->fact, files))
-            return false;
+        if (!fact_holds(&shared->fact, files)) {
+            doubt.fact = &shared->fact;
+            break;
+        }
         state->changed |= !stamp_equal(before, shared->fact.stamp);
         shared->checked = generation;
     }
-    return true;
+    return doubt;
 }
 
-// Facts that differ only in their stamps say the same, and either stamp vouches for it.
+bool state_is_fresh(State *state, const Step *step, Files *files)
+{
+    StateDoubt doubt = state_doubt(state, step, files);
+    return doubt.same_key && !doubt.fact;
+}
+
+// Either stamp vouches for a claim that two facts share.
 static void encode_claim(Buffer *out, Fact fact)
 {
-    fact.stamp = (FileStamp){.size = fact.kind == FACT_FILE ? fact.stamp.size : 0};
+    fact = fact_claim(fact);
     buffer_clear(out);
     fact_write(out, &fact, NULL);
 }
