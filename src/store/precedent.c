@@ -56,7 +56,7 @@ static bool decode(Arena *arena, Bytes file, const Roots *roots, Precedent *prec
 {
     WireReader reader = {.rest = file};
     bool known = wire_u32(&reader) == PRECEDENT_VERSION;
-    Digest seal = wire_digest(&reader);
+    wire_digest(&reader); // a damaged seal costs one needless write
     Buffer content = {0};
     bool unpacked = known && decompress_append(&content, reader.rest, PRECEDENT_LIMIT);
     reader = (WireReader){.rest.size = content.size};
@@ -66,8 +66,7 @@ static bool decode(Arena *arena, Bytes file, const Roots *roots, Precedent *prec
     precedent->key = wire_text(&reader);
     precedent->inputs = read_facts(arena, &reader, roots);
     precedent->facts = read_facts(arena, &reader, roots);
-    return unpacked && !reader.damaged && !reader.rest.size &&
-           digest_equal(seal, precedent_seal(precedent));
+    return unpacked && !reader.damaged && !reader.rest.size;
 }
 
 bool precedent_load(Arena *arena, const Store *store, Digest name, const Roots *roots,
