@@ -8,11 +8,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-static void add_file_to_key(Step *step, const char *label, const char *path)
+static void add_tool_to_key(NestedRun *run, const char *path)
 {
     Digest digest = {0};
-    files_digest(engine_files(step->engine), path, &digest, NULL);
-    key_add_digest(&step->key, label, digest);
+    files_digest(engine_files(run->step->engine), path, &digest, NULL);
+    key_add_digest(&run->step->key, str_concat(run->arena, "tool ", path_name(path)), digest);
 }
 
 void nested_key_configuration(NestedRun *run)
@@ -40,7 +40,7 @@ void nested_key_configuration(NestedRun *run)
     key_add_list(key, "env", nested->context.target->environment);
     nested_key_environment(run->arena, key);
     for (size_t i = 0; i < nested->tools.count; i++)
-        add_file_to_key(run->step, "tool", nested->tools.items[i]);
+        add_tool_to_key(run, nested->tools.items[i]);
     run->configuration = key_digest(key);
 }
 

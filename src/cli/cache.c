@@ -154,9 +154,10 @@ static int run_cache(Invocation *invocation)
     Store store = store_open(invocation->arena, invocation->settings.cache, 1);
     if (str_equal(action, "stats"))
         return show_stats(invocation, &store);
-    if (!str_equal(action, "verify"))
-        return show_upkeep(invocation, upkeep_trim(&store, str_equal(action, "trim") ? size : 0),
-                           "files");
+    if (str_equal(action, "trim"))
+        return show_upkeep(invocation, upkeep_trim(&store, size), "files");
+    if (str_equal(action, "clear"))
+        return show_upkeep(invocation, upkeep_clear(&store), "files");
     UpkeepReport report = upkeep_verify(&store);
     int status = show_upkeep(invocation, report, "damaged files");
     return report.removed_files ? EXIT_FAILED : status;

@@ -72,9 +72,9 @@ static Item item_of(Arena *arena, KeyField field)
 {
     static const char *const TOOLS[] = {"compiler", "host compiler", "assembler", "tool", NULL};
     static const char *const FILES[] = {"input", "file", "needed", "publish", NULL};
-    static const char *const DERIVED[] = {
-        "installed as", "real flags", "real host flags", "host tools", "tools", "bundled because",
-        "archs",        NULL};
+    static const char *const DERIVED[] = {"installed as", "real flags", "real host flags",
+                                          "host tools",   "tools",      "bundled because",
+                                          "archs",        NULL};
     const char *label = field.label, *value = field.value;
     if (key_field_is_assignment(field)) {
         size_t length = strcspn(value, "=");

@@ -1,6 +1,7 @@
 // Takes one step as far as it can go without waiting. step.h describes the phases.
 #include "engine/internal.h"
 
+#include "engine/why.h"
 #include "os/clock.h"
 
 static bool uses_cache(const Step *step)
@@ -60,6 +61,7 @@ static void look_up(Step *step)
         step->outcome = OUTCOME_RAN;
         return;
     }
+    why_note_lookup(step);
     if (step->started == 0)
         step->started = clock_seconds();
     if (unreadable) {

@@ -2,6 +2,7 @@
 #include "engine/internal.h"
 
 #include "base/path.h"
+#include "engine/why.h"
 #include "os/clock.h"
 #include "os/folder.h"
 
@@ -261,6 +262,7 @@ void step_end(Step *step, StepOutcome outcome)
 
     if (step->finished)
         step->finished(step);
+    why_settle(step);
     remember(step);
     events_record(step);
     wake_others(step);

@@ -118,7 +118,7 @@ struct Step {
     Steps watchers;          // steps that await it, or are its twins
     Steps parts;             // of a top-level step: all below it
     Arena memory;            // of a top-level step: see step_arena
-    struct Before *before;   // what its lookup found in place: see causes.c
+    struct Before *before;   // what its lookup found in place: see why.h
     struct Sharing *sharing; // its lookup in the remote cache: see sharing.c
     void *runner_data;       // the runner's own
 };

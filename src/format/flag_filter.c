@@ -106,6 +106,7 @@ static const char *filter_file(Walk *walk, const char *path)
     const char *copy = str_format(walk->arena, "%s/flags/%.32s", walk->filter.cache,
                                   digest_text(digest_of(bytes_of(kept))).hex);
     walk->failed |= !file_write_if_changed(copy, bytes_of(kept), walk->error);
+    file_touch(copy); // a trim spares what a build may still need
     return copy;
 }
 

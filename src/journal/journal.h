@@ -23,7 +23,7 @@ typedef struct JournalEvent {
     const char *reason;  // why a compile was passed through or not stored, or NULL
     const char *note;    // something the user should hear once, or NULL
     const char *verdict; // under --verify: "same", "different" or "unchecked"; else NULL
-    const char *why;     // of a top-level step: what had changed, as in journal/why.h; or NULL
+    const char *why;     // of a top-level step: what had changed, as in engine/cause.h; or NULL
     const char *message; // the start of what a failed step printed, or NULL
     bool nested;         // a part of a larger step, which has an event of its own
     bool executed;       // it started a process

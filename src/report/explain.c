@@ -97,9 +97,9 @@ static CauseGroup *group_for(Arena *arena, Explanation *explanation, Map *groups
     bool is_own = cause.kind == CAUSE_INPUT || cause.kind == CAUSE_OUTPUT_MISSING ||
                   cause.kind == CAUSE_OUTPUT_ALTERED;
     bool by_value = !is_own && cause.kind != CAUSE_FILE;
-    const char *key = str_format(arena, "%d %s\n%s\n%s", cause.kind, is_own ? "" : cause.name,
-                                 by_value ? or_empty(cause.before) : "",
-                                 by_value ? or_empty(cause.after) : "");
+    const char *key =
+        str_format(arena, "%d %s\n%s\n%s", cause.kind, is_own ? "" : cause.name,
+                   by_value ? or_empty(cause.before) : "", by_value ? or_empty(cause.after) : "");
     CauseGroup *group = map_get(groups, key);
     if (!group) {
         group = ARENA_NEW(arena, CauseGroup);

@@ -52,8 +52,8 @@ void explain_json(Arena *arena, const Explanation *explanation, Buffer *out)
         json_array_append_new(steps, step_json(arena, explanation, explanation->steps.items[i]));
     for (size_t i = 0; i < explanation->groups.count; i++)
         json_array_append_new(groups, group_json(arena, explanation, explanation->groups.items[i]));
-    json_add_line(out, json_pack("{si ss so so so}", "version", JSON_VERSION, "command",
-                                 explanation->is_build ? "build" : "run", "file",
-                                 json_of_text(explanation->file), "groups", groups, "steps",
-                                 steps));
+    json_add_line(out,
+                  json_pack("{si ss so so so}", "version", JSON_VERSION, "command",
+                            explanation->is_build ? "build" : "run", "file",
+                            json_of_text(explanation->file), "groups", groups, "steps", steps));
 }

@@ -262,8 +262,8 @@ static void add_step(Arena *arena, const Explanation *explanation, const Explain
     if (step->causes.omitted)
         add_line(out, str_format(arena, "    and %zu more changes", step->causes.omitted));
     if (step->reason && !has_level(step, "plain"))
-        add_line(out,
-                 str_concat(arena, "    the result wasn't stored: ", reason_text(arena, step->reason)));
+        add_line(out, str_concat(arena, "    the result wasn't stored: ",
+                                 reason_text(arena, step->reason)));
 }
 
 void explain_text(Arena *arena, const Explanation *explanation, bool verbose, Buffer *out)
@@ -294,6 +294,8 @@ void explain_text(Arena *arena, const Explanation *explanation, bool verbose, Bu
         buffer_format(out, "and %zu more causes: -v lists them\n",
                       explanation->groups.count - listed);
     if (cut_short)
-        buffer_format(out, "\nIn %zu of the steps more than %d things changed; the rest aren't "
-                           "on record.\n", cut_short, CAUSES_LIMIT);
+        buffer_format(out,
+                      "\nIn %zu of the steps more than %d things changed; the rest aren't "
+                      "on record.\n",
+                      cut_short, CAUSES_LIMIT);
 }

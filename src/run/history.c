@@ -6,6 +6,7 @@
 #include "os/clock.h"
 #include "os/folder.h"
 #include "os/process.h"
+#include "store/loose_files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -14,8 +15,6 @@ enum {
     MOST_JOURNALS = 32,
     MOST_BYTES = 64 << 20
 };
-// A journal that nobody has appended to for two days belongs to a run that was killed.
-static const int64_t ABANDONED_NS = INT64_C(2) * 24 * 3600 * 1000000000;
 
 typedef struct Kept {
     const char *path;
@@ -52,12 +51,10 @@ static void prune(Arena *arena, const char *latest)
     for (size_t i = 0; i < entries.count; i++) {
         const char *path = path_join(arena, folder, entries.items[i].name);
         Kept kept = {path, file_info(path).stamp};
-        if (!str_ends(path, ".jsonl")) {
-            if (clock_wall_ns() - kept.stamp.modified_ns > ABANDONED_NS)
-                file_remove(path);
-        } else if (!str_equal(path, latest)) {
+        if (loose_files_is_journal(entries.items[i].name) && !str_equal(path, latest))
             VEC_PUSH(arena, &others, kept);
-        }
+        else
+            loose_files_remove_if_abandoned(path, file_link_info(path));
     }
     if (others.count)
         qsort(others.items, others.count, sizeof(Kept), newest_first);

@@ -5,31 +5,48 @@
 #include "os/folder.h"
 #include "os/lock.h"
 #include "store/counters.h"
+#include "store/loose_files.h"
+#include "store/precedent.h"
 
 #include <stdlib.h>
 
-static const int64_t ABANDONED_AFTER_NS = 3600 * INT64_C(1000000000);
+// The records of `explain` outlive their results, up to this part of the cache, so that it can say
+// that one was evicted.
+static const uint64_t PRECEDENTS_ONE_IN = 20;
 
 typedef enum Section {
     SECTION_RESULTS,
     SECTION_BLOBS,
     SECTION_DIGESTS,
-    SECTION_COUNT
+    SECTION_PRECEDENTS,
+    SECTION_LOOSE, // not a folder: see loose_files.h
 } Section;
-static const char *const SECTION_NAMES[] = {"results", "blobs", "digests"};
+static const char *const SECTION_NAMES[] = {"results", "blobs", "digests", PRECEDENT_SECTION};
 
 typedef struct Entry {
-    Digest name;
+    union {
+        Digest name;
+        const LooseFile *loose;
+    };
     int64_t used_ns;
     uint64_t size;
     Section section;
+    bool spared; // by this trim
 } Entry;
 
 typedef struct Survey {
     const Store *store;
+    Arena arena;
     Buffer entries; // of Entry: a million of them would waste too much of an arena
     UpkeepReport report;
 } Survey;
+
+static void survey_add(Survey *survey, const Entry *entry)
+{
+    buffer_add(&survey->entries, entry, sizeof *entry);
+    survey->report.files++;
+    survey->report.size += entry->size;
+}
 
 static void survey_shard(Survey *survey, Section section, unsigned shard)
 {
@@ -47,24 +64,27 @@ static void survey_shard(Survey *survey, Section section, unsigned shard)
         entry.size = (uint64_t)store_disk_size(info.stamp.size);
         if (info.type != FILE_REGULAR)
             continue;
-        if (digest_parse(str_concat(&arena, prefix, name), &entry.name)) {
-            buffer_add(&survey->entries, &entry, sizeof entry);
-            survey->report.files++;
-            survey->report.size += entry.size;
-        } else if (str_starts(name, ".archway-") && str_ends(name, ".tmp") &&
-                   entry.used_ns < clock_wall_ns() - ABANDONED_AFTER_NS) {
-            file_remove(path); // its writer was killed
-        }
+        if (digest_parse(str_concat(&arena, prefix, name), &entry.name))
+            survey_add(survey, &entry);
+        else
+            loose_files_remove_if_abandoned(path, info);
     }
     arena_free(&arena);
 }
 
-static Survey survey_start(const Store *store)
+static Survey survey_start(const Store *store, bool with_journals)
 {
     Survey survey = {.store = store};
-    for (Section section = 0; section < SECTION_COUNT; section++)
+    for (Section section = 0; section < SECTION_LOOSE; section++)
         for (unsigned shard = 0; shard < 256; shard++)
             survey_shard(&survey, section, shard);
+    LooseFiles loose = loose_files_find(&survey.arena, store, with_journals);
+    for (size_t i = 0; i < loose.count; i++)
+        survey_add(&survey, &(Entry){.loose = &loose.items[i],
+                                     .used_ns = loose.items[i].stamp.modified_ns,
+                                     .size = (uint64_t)store_disk_size(loose.items[i].stamp.size),
+                                     .section = SECTION_LOOSE,
+                                     .spared = loose.items[i].in_use});
     return survey;
 }
 
@@ -84,7 +104,8 @@ static const char *entry_path(Arena *arena, const Survey *survey, const Entry *e
 static void survey_remove(Survey *survey, const Entry *entry)
 {
     Arena arena = {0};
-    if (file_remove(entry_path(&arena, survey, entry))) {
+    if (entry->section == SECTION_LOOSE ? loose_file_remove(entry->loose)
+                                        : file_remove(entry_path(&arena, survey, entry))) {
         survey->report.files--;
         survey->report.size -= entry->size;
         survey->report.removed_files++;
@@ -100,12 +121,13 @@ static UpkeepReport survey_finish(Survey *survey)
     if (file_is_folder(survey->store->folder))
         counters_set_size(survey->store->folder, (int64_t)survey->report.size);
     buffer_free(&survey->entries);
+    arena_free(&survey->arena);
     return survey->report;
 }
 
 UpkeepReport upkeep_measure(const Store *store)
 {
-    Survey survey = survey_start(store);
+    Survey survey = survey_start(store, false);
     return survey_finish(&survey);
 }
 
@@ -122,14 +144,32 @@ static void remove_oldest(Survey *survey, uint64_t target)
     Entry *entries = survey_entries(survey, &count);
     if (count > 1)
         qsort(entries, count, sizeof *entries, compare_use);
+    uint64_t precedents = 0;
+    for (size_t i = count; i-- > 0;) {
+        if (entries[i].section != SECTION_PRECEDENTS)
+            continue;
+        precedents += entries[i].size;
+        entries[i].spared = precedents < target / PRECEDENTS_ONE_IN;
+    }
     for (size_t i = 0; i < count && (survey->report.size > target || target == 0); i++)
-        survey_remove(survey, &entries[i]);
+        if (!entries[i].spared)
+            survey_remove(survey, &entries[i]);
 }
 
 UpkeepReport upkeep_trim(const Store *store, uint64_t target)
 {
-    Survey survey = survey_start(store);
+    Survey survey = survey_start(store, false);
     remove_oldest(&survey, target);
+    return survey_finish(&survey);
+}
+
+UpkeepReport upkeep_clear(const Store *store)
+{
+    Survey survey = survey_start(store, true);
+    size_t count = 0;
+    const Entry *entries = survey_entries(&survey, &count);
+    for (size_t i = 0; i < count; i++)
+        survey_remove(&survey, &entries[i]);
     return survey_finish(&survey);
 }
 
@@ -138,7 +178,7 @@ void upkeep_enforce_limit(const Store *store, uint64_t limit)
     Arena arena = {0};
     FileLock lock;
     if (lock_take(&lock, path_join(&arena, store->folder, "trim.lock"), false)) {
-        Survey survey = survey_start(store);
+        Survey survey = survey_start(store, false);
         // Leaving room means that a full cache is walked once per tenth of its size written.
         if (survey.report.size > limit)
             remove_oldest(&survey, limit / 10 * 9);
@@ -150,6 +190,8 @@ void upkeep_enforce_limit(const Store *store, uint64_t limit)
 
 static bool is_sound(const Survey *survey, const Entry *entry)
 {
+    if (entry->section == SECTION_LOOSE)
+        return loose_file_is_sound(entry->loose);
     Arena arena = {0};
     Buffer file = {0};
     const char *path = entry_path(&arena, survey, entry);
@@ -160,6 +202,8 @@ static bool is_sound(const Survey *survey, const Entry *entry)
         sound = store_blob_is_sound(entry->name, buffer_bytes(&file));
     else if (entry->section == SECTION_RESULTS)
         sound = store_results_are_sound(entry->name, buffer_bytes(&file));
+    else if (entry->section == SECTION_PRECEDENTS)
+        sound = precedent_is_sound(buffer_bytes(&file));
     else
         sound = file.size == 2 * sizeof(Digest); // the rest is checked at each use
     buffer_free(&file);
@@ -169,7 +213,7 @@ static bool is_sound(const Survey *survey, const Entry *entry)
 
 UpkeepReport upkeep_verify(const Store *store)
 {
-    Survey survey = survey_start(store);
+    Survey survey = survey_start(store, false);
     size_t count = 0;
     const Entry *entries = survey_entries(&survey, &count);
     for (size_t i = 0; i < count; i++)

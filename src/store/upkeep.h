@@ -13,6 +13,8 @@ typedef struct UpkeepReport {
 UpkeepReport upkeep_measure(const Store *store);
 // Removes the least recently used files until at most `target` bytes are left.
 UpkeepReport upkeep_trim(const Store *store, uint64_t target);
+// Removes every result and record, and the journals of runs that have ended.
+UpkeepReport upkeep_clear(const Store *store);
 // Trims to a little under `limit` if the cache is over it, unless another process is at it.
 void upkeep_enforce_limit(const Store *store, uint64_t limit);
 // Reads and hashes every file, and removes the damaged ones.
