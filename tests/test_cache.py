@@ -1,6 +1,7 @@
 """The cache's own promises: checked when read, safe to share, bounded, and never in the way."""
 
 import hashlib
+import os
 import random
 
 import pytest
@@ -114,6 +115,58 @@ def test_clear_leaves_what_is_not_archways(archway, tree):
     assert entries(archway, "[rbd]*") == foreign[1:]
     assert foreign[0].exists()
     assert level(archway, "a.c") == "miss"
+
+
+def files_in(folder):
+    return {str(p.relative_to(folder)) for p in folder.rglob("*") if p.is_symlink() or p.is_file()}
+
+
+@pytest.fixture
+def littered(archway, tree):
+    """A cache with files of Archway's in every folder, and a stranger's beside them."""
+    manifest = "targets: {a: {kind: static, sources: a.c, flags: '@rsp', remove_flags: -m64}}"
+    tree({"a.c": "int a = 1;\n", "rsp": "-m64 -O1\n", "archway.yaml": manifest})
+    archway("build")
+    archway("run", "--", "true")
+    made = []
+    for value in (2, 1):
+        tree({"k.c": f"int k = {value};\n"})
+        archway("gcc", "-c", "k.c")
+        made.append((archway.cwd / "k.o").read_bytes())
+    plant(archway, made[1], made[0])
+    archway("gcc", "-c", "k.c", env={"ARCHWAY_VERIFY": "1"}, status=1)
+    ours = files_in(archway.cache)
+    assert {"flags", "faults", "runs", "v1"} <= {name.split("/")[0] for name in ours}
+    folders = {(archway.cache / name).parent for name in ours}
+    for folder in folders:
+        for name in "notes.txt", "mine.jsonl", ".archway-mine.tmp":
+            (folder / name).write_text("mine")
+    for name in files_in(archway.cache):
+        os.utime(archway.cache / name, (0, 0))
+    return files_in(archway.cache) - ours
+
+
+@pytest.mark.parametrize("action", [["clear"], ["trim", "--size", "0"]])
+def test_upkeep_covers_every_folder_and_only_archways_files(archway, littered, action):
+    dead = archway.cache / "preload" / ("0" * 16) / "libarchway-preload.so"
+    dead.parent.mkdir(parents=True)
+    dead.symlink_to("gone")
+    archway("run", "--", "true")
+    assert archway("cache", *action, "--json").json()["size"] == 0
+    left = files_in(archway.cache)
+    assert littered <= left
+    kept = ("v1/counters", "v1/trim.lock", "v1/costs/", *(["runs/"] if "trim" in action else []))
+    assert not [name for name in left - littered if not name.startswith(kept)]
+
+
+def test_flag_files_are_verified_and_spared_while_a_build_may_need_them(archway, littered):
+    (copy,) = archway.cache.glob("flags/" + "?" * 32)
+    archway("build")
+    archway("cache", "trim", "--size", "0")
+    assert copy.exists()
+    copy.write_text("-O0")
+    assert archway("cache", "verify", "--json", status=1).json()["removed_files"] == 1
+    assert not copy.exists()
 
 
 def test_a_cache_that_cannot_be_written_fails_nothing(archway, tree, tmp_path):

@@ -41,14 +41,16 @@ static void add_content_change(const FactChanges *changes, CauseKind kind, const
         kind = CAUSE_TOOL;
     if (!digest_equal(before->digest, after->digest))
         causes_add(changes->arena, changes->causes,
-                   (Cause){kind, fact_changes_path(changes, before->path),
+                   (Cause){.kind = kind,
+                           fact_changes_path(changes, before->path),
                            content_text(changes->arena, before),
                            content_text(changes->arena, after)});
 }
 
 static void add_path(const FactChanges *changes, CauseKind kind, const char *path)
 {
-    causes_add(changes->arena, changes->causes, (Cause){kind, fact_changes_path(changes, path)});
+    causes_add(changes->arena, changes->causes,
+               (Cause){.kind = kind, fact_changes_path(changes, path)});
 }
 
 static void compare_file(const FactChanges *changes, const Fact *before, const Fact *after)
@@ -94,7 +96,7 @@ static void add_appearance(const FactChanges *changes, const char *folder, const
         const char *hidden = name ? ending_in(read_before, name) : NULL;
         if (hidden) {
             causes_add(changes->arena, changes->causes,
-                       (Cause){CAUSE_SHADOW, found, hidden, found});
+                       (Cause){.kind = CAUSE_SHADOW, found, hidden, found});
             return;
         }
     }

@@ -50,7 +50,8 @@ static bool add_architectures(Arena *arena, Items *items, const char *text)
     size_t count = items->count;
     for (size_t i = 0; i < words.count; i++)
         if (str_starts_any(words.items[i], PREFIXES))
-            VEC_PUSH(arena, items, (Item){CAUSE_ARCHITECTURE, words.items[i], words.items[i]});
+            VEC_PUSH(arena, items,
+                     (Item){.kind = CAUSE_ARCHITECTURE, words.items[i], words.items[i]});
     return items->count > count;
 }
 
@@ -60,7 +61,8 @@ static void add_flag(Arena *arena, Items *items, const char *flag)
                                              "--gpu-",   "-code",           "--offload-arch",
                                              "arch=",    "--amdgpu-target", NULL};
     bool derived = str_starts_any(flag, ARCH_FLAGS) && add_architectures(arena, items, flag);
-    VEC_PUSH(arena, items, (Item){CAUSE_FLAG, flag_name(arena, flag), flag, .derived = derived});
+    VEC_PUSH(arena, items,
+             (Item){.kind = CAUSE_FLAG, flag_name(arena, flag), flag, .derived = derived});
 }
 
 static bool is_digest(const char *value)
@@ -78,17 +80,20 @@ static Item item_of(Arena *arena, KeyField field)
     const char *label = field.label, *value = field.value;
     if (key_field_is_assignment(field)) {
         size_t length = strcspn(value, "=");
-        return (Item){CAUSE_VARIABLE, str_slice(arena, value, length),
+        return (Item){.kind = CAUSE_VARIABLE,
+                      str_slice(arena, value, length),
                       value[length] ? value + length + 1 : ""};
     }
     if (isupper((unsigned char)*label))
-        return (Item){CAUSE_VARIABLE, label, value};
+        return (Item){.kind = CAUSE_VARIABLE, label, value};
     if (str_among(label, FILES))
-        return (Item){CAUSE_ADDED, value, value};
+        return (Item){.kind = CAUSE_ADDED, value, value};
     value = is_digest(value) ? str_slice(arena, value, 8) : value;
     if (str_after(label, "tool "))
-        return (Item){CAUSE_TOOL, str_after(label, "tool "), value};
-    return (Item){str_among(label, TOOLS) ? CAUSE_TOOL : CAUSE_SETTING, label, value,
+        return (Item){.kind = CAUSE_TOOL, str_after(label, "tool "), value};
+    return (Item){.kind = str_among(label, TOOLS) ? CAUSE_TOOL : CAUSE_SETTING,
+                  label,
+                  value,
                   .derived = str_among(label, DERIVED)};
 }
 
@@ -165,7 +170,7 @@ static void add_change(Arena *arena, const Item *before, const Item *after, Caus
     Cause cause = {item->kind, item->name, before ? before->value : NULL,
                    after ? after->value : NULL};
     if (item->kind == CAUSE_ADDED)
-        cause = (Cause){after ? CAUSE_ADDED : CAUSE_REMOVED, item->name};
+        cause = (Cause){.kind = after ? CAUSE_ADDED : CAUSE_REMOVED, item->name};
     else if (item->kind == CAUSE_FLAG && !(before && after))
         cause.name = item->value;
     causes_add(arena, item->derived ? derived : plain, cause);
@@ -201,5 +206,5 @@ void key_changes_find(Arena *arena, const char *before_key, const char *after_ke
     for (size_t i = 0; i < derived.list.count; i++)
         causes_add(arena, causes, derived.list.items[i]);
     if (out_of_order && !causes->list.count)
-        causes_add(arena, causes, (Cause){CAUSE_ORDER, out_of_order->value});
+        causes_add(arena, causes, (Cause){.kind = CAUSE_ORDER, out_of_order->value});
 }

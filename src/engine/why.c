@@ -75,7 +75,7 @@ static Facts read_inputs(Arena *arena, const Step *step)
 
 static void add(const FactChanges *changes, CauseKind kind, const char *name)
 {
-    causes_add(changes->arena, changes->causes, (Cause){kind, name});
+    causes_add(changes->arena, changes->causes, (Cause){.kind = kind, name});
 }
 
 static void compare(const FactChanges *changes, const Step *step, const Precedent *last,

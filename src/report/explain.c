@@ -40,7 +40,7 @@ static void take_event(void *context, const JournalEvent *event)
         .causes = causes_decode(arena, event->why ? event->why : ""),
     };
     if (!step->causes.list.count)
-        causes_add(arena, &step->causes, (Cause){CAUSE_UNRECORDED});
+        causes_add(arena, &step->causes, (Cause){.kind = CAUSE_UNRECORDED});
     VEC_PUSH(arena, &reading->steps, step);
 }
 
@@ -109,7 +109,7 @@ static CauseGroup *group_for(Arena *arena, Explanation *explanation, Map *groups
     }
     Cause *common = &group->cause;
     if (!str_equal(common->name, cause.name))
-        *common = (Cause){cause.kind, ""};
+        *common = (Cause){.kind = cause.kind, ""};
     if (!str_equal(or_empty(common->before), or_empty(cause.before)) ||
         !str_equal(or_empty(common->after), or_empty(cause.after)))
         common->before = common->after = NULL;
@@ -134,7 +134,7 @@ static void add_to_groups(Arena *arena, Explanation *explanation, Map *groups,
 
 static Wanted wanted_of(Arena *arena, const Explanation *explanation)
 {
-    Wanted wanted = {path_normalise(arena, explanation->file)};
+    Wanted wanted = {.given = path_normalise(arena, explanation->file)};
     wanted.absolute = path_normalise(arena, path_join(arena, explanation->folder, wanted.given));
     wanted.real = file_real_path(arena, explanation->file);
     wanted.real = wanted.real ? wanted.real : wanted.absolute;
@@ -143,7 +143,7 @@ static Wanted wanted_of(Arena *arena, const Explanation *explanation)
 
 bool explain_journal(Arena *arena, const char *journal, Explanation *explanation, Error *error)
 {
-    Reading reading = {arena};
+    Reading reading = {.arena = arena};
     if (!journal_read(journal, take_event, &reading, error))
         return false;
     if (reading.steps.count)
