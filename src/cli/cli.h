@@ -71,6 +71,7 @@ extern const CliCommand CACHE_COMMAND;
 extern const CliCommand CLEAN_COMMAND;
 extern const CliCommand COMPLETIONS_COMMAND;
 extern const CliCommand DOCKERFILE_COMMAND;
+extern const CliCommand EXPLAIN_COMMAND;
 extern const CliCommand HELP_COMMAND;
 extern const CliCommand INIT_COMMAND;
 extern const CliCommand INSPECT_COMMAND;

@@ -42,10 +42,7 @@ static const char *shortened(Arena *arena, const char *text)
 {
     if (!text || strlen(text) <= LONGEST_TEXT)
         return text;
-    int length = LONGEST_TEXT;
-    while (length > 0 && ((unsigned char)text[length] & 0xc0) == 0x80) // inside a character
-        length--;
-    return str_format(arena, "%.*s...", length, text);
+    return str_concat(arena, str_shorten(arena, text, LONGEST_TEXT), "...");
 }
 
 void causes_add(Arena *arena, Causes *causes, Cause cause)
