@@ -4,12 +4,15 @@
 usage: check_layers.py [REPOSITORY]
 """
 
+from __future__ import annotations
+
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 TABLE = "docs/architecture.md"
-SYSTEM_FOLDERS = {"os", "preload", "select", "starter"}
+SYSTEM_FOLDERS = {"os", "preload", "select", "starter", "unpack"}
 
 # All that the other folders may include with <>: ISO C, text functions, and our libraries.
 PORTABLE_HEADER = re.compile(
@@ -24,13 +27,13 @@ PLATFORM_MACRO = re.compile(
 )
 
 
-def read_rows(root):
+def read_rows(root: Path) -> dict[str, int]:
     """{folder: its row}, from lines like | 3 | `gpu`, `store` | what they hold |"""
     lines = re.findall(r"^\| *(\d+) *\|([^|]*)\|", (root / TABLE).read_text(), re.M)
     return {name: int(row) for row, cell in lines for name in re.findall(r"`(\w+)`", cell)}
 
 
-def directive_fault(folder, directive, rest, rows):
+def directive_fault(folder: str, directive: str, rest: str, rows: dict[str, int]) -> str | None:
     if directive != "include":
         macro = PLATFORM_MACRO.search(rest)
         if macro and folder not in SYSTEM_FOLDERS:
@@ -46,7 +49,7 @@ def directive_fault(folder, directive, rest, rows):
     return None
 
 
-def faults(root):
+def faults(root: Path) -> Iterator[str]:
     rows = read_rows(root)
     for folder in sorted(rows):
         if not (root / "src" / folder).is_dir():

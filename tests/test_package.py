@@ -193,6 +193,7 @@ def test_payloads_with_and_without_vendor_libraries(archway, dist, tmp_path):
     assert files_under(folder) == [
         *own,
         "lib/libvendor.so.1.gz",
+        "payloads.h",
         "payloads.json",
         "variants.idx",
         "variants.json",

@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/path.h"
 #include "format/json_text.h"
+#include "package/payload_header.h"
 
 typedef struct Payload {
     const char *name; // without ".gz"
@@ -100,7 +101,8 @@ static bool write_index(Arena *arena, const Release *release, const Payloads *pa
                                                "variants", json_of_texts(payload->variants)));
     }
     Buffer text = {0};
-    json_add_line(&text, json_pack("{s:i, s:o, s:o}", "version", PAYLOAD_INDEX_VERSION, "platform",
+    json_add_line(&text, json_pack("{s:i, s:o, s:o, s:o}", "version", PAYLOAD_INDEX_VERSION,
+                                   "project", json_of_text(release->name), "platform",
                                    json_of_text(release->platform), "files", files));
     bool written =
         file_write(path_join(arena, folder, PAYLOAD_INDEX_NAME), buffer_bytes(&text), error);
@@ -140,7 +142,8 @@ static bool write_payloads(PackageRun *run, Release *release, Error *error)
     return written &&
            (!release->platform || dist_index_write(run->arena, path_folder(run->arena, folder),
                                                    &release->index, error)) &&
-           write_index(run->arena, release, &payloads, folder, error);
+           write_index(run->arena, release, &payloads, folder, error) &&
+           payload_header_write(run->arena, folder, error);
 }
 
 bool package_payloads(PackageRun *run, Error *error)

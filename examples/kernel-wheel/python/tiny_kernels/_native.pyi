@@ -1,0 +1,3 @@
+built_with: str
+
+def sum_to(count: int, /) -> int: ...
