@@ -136,6 +136,7 @@ def test_odd_names_stay_names(archway, tree):
     archway.plain(archway.cwd / PLATFORM / "cpu/my_app", status=len(folders))
 
 
+@pytest.mark.long
 def test_cuda_sources_and_their_stand_ins(archway, init, cuda):
     manifest = init({"main.c": MAIN, "src/k.cu": KERNEL, "src/plain.c": ON_CPU})
     assert manifest["variants"][cuda]["cuda"] == 13
@@ -178,7 +179,7 @@ def test_hip_sources(archway, init, hip_hipcc):
     archway("inspect", PLATFORM / "rocm", "--require", "gfx90a")
 
 
-@pytest.mark.parametrize("files", [{}, SWITCHED], ids=["sources", "cmake"])
+@pytest.mark.parametrize("files", [{}, pytest.param(SWITCHED, marks=pytest.mark.long)])
 def test_with_no_usable_toolkit_the_cpu_variant_builds(archway, tree, files):
     archway.cwd = tree({"main.c": MAIN, "k.cu": KERNEL, "cpu.c": ON_CPU, **files}, "app")
     archway.env["CUDAHOSTCXX"] = "/absent/g++"  # no toolkit works without one

@@ -20,7 +20,11 @@ KINDS = {
 }
 BASE = {
     "variants": {"v": {"cuda": {}, "archs": "80 90a"}},
-    "targets": {**KINDS, "kernels": {"kind": "static", "sources": ["k.c"]}},
+    "targets": {
+        **KINDS,
+        "kernels": {"kind": "static", "sources": ["k.c"]},
+        "runner": {"kind": "program", "sources": ["main.c"]},
+    },
 }
 OWNERS = [(), ("variants", "v"), *(("targets", name) for name in KINDS)]
 # What the parser says when a key, or the form of its value, is wrong whatever else is there.
@@ -50,6 +54,8 @@ def parse(manifests):
 
 def with_value(path, value):
     manifest = copy.deepcopy(BASE)
+    if path == ("targets", "compiled", "starts"):
+        manifest["targets"]["compiled"] = {"kind": "starter"}
     place = manifest
     for key in path[:-1]:
         place = place.setdefault(key, {})
@@ -100,6 +106,12 @@ def test_both_take_the_same_keys_in_each_place(places):
     assert len(places) > 50 and not disputed, "see src/generate/schema_keys.c"
 
 
+def test_both_know_the_same_kinds_of_target(schema):
+    (answer,) = parse([with_value(("targets", "wheel", "kind"), "?" * 20)])
+    kinds = answer.partition("the choices are: ")[2].split(", ")
+    assert sorted(kinds) == sorted(schema["definitions"]["kind"]["enum"])
+
+
 def first_places(places):
     """{(key, its schema): a path to it}"""
     paths = {}
@@ -147,6 +159,8 @@ def test_both_take_the_same_forms_of_value(places, is_valid):
         (("targets", "a b"), KINDS["wheel"]),
         (("targets", "new"), {"sources": "a.c"}),
         (("targets", "wheel", "kind"), "library"),
+        (("targets", "new"), {"kind": "starter"}),
+        (("targets", "runner", "starts"), "runner"),
         (("targets", "wheel", "sources"), "a.c"),
         (("targets", "wheel", "installer"), "conda"),
         (("targets", "compiled", "when", "linux", "cxx", "link"), "m"),

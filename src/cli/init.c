@@ -10,8 +10,7 @@
 
 static InitKind kind_asked(const Invocation *invocation)
 {
-    StrList kinds = invocation_values(invocation, "--kind");
-    const char *kind = kinds.count ? kinds.items[kinds.count - 1] : "";
+    const char *kind = invocation_value(invocation, "--kind", "");
     return str_equal(kind, "sources") ? INIT_SOURCES
            : str_equal(kind, "cmake") ? INIT_CMAKE
            : str_equal(kind, "wheel") ? INIT_WHEEL

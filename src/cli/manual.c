@@ -16,6 +16,13 @@ enum {
 static const char *const OTHER_VARIABLES[][2] = {
     {"ARCHWAY_SETTINGS", "Another settings file, or \"none\" to read none."},
     {"ARCHWAY_SKIP", "Patterns of the variants that a build leaves out."},
+    {"ARCHWAY_REMOTE_TOKEN", "A bearer token for the remote cache and remote execution."},
+    {"ARCHWAY_REMOTE_HEADERS", "More headers for them."},
+    {"ARCHWAY_VARIANT", "The variant to choose, in place of this machine's best."},
+    {"ARCHWAY_STRICT", "If it is 1, choosing fails where there are GPU variants and none fits."},
+    {"ARCHWAY_PROBE_TIMEOUT_MS", "How long choosing waits for a GPU's driver."},
+    {"ARCHWAY_JOURNAL", "A file to which each compile appends its steps."},
+    {"ARCHWAY_RUNTIME_DIR", "The folder in which processes share the budget."},
     {"NO_COLOR", "If it isn't empty, help and compilers' messages have no colour."},
 };
 

@@ -7,55 +7,27 @@
 
 // An editor reads 12 and true as other types than text, and the parser doesn't.
 #define SCALARS "'string', 'number', 'boolean'"
-#define REFER(name) "{'$ref': '#/definitions/" name "'}"
+#define TEXT "{'$ref': '#/definitions/text'}"
+#define WORDS "{'$ref': '#/definitions/words'}"
 
-static const char
-    SHAPES[] = "{'text': {'type': [" SCALARS "], 'minLength': 1},"
-               " 'switch': {'anyOf': [{'type': 'boolean'}, {'enum': [0, 1]}, {'type': 'string', "
-               "'pattern':"
-               "   "
-               "'^([Tt]rue|TRUE|[Ff]alse|FALSE|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF|0|1)$'}]},"
-               " 'words': {'type': [" SCALARS ", 'null', 'array'], 'items': " REFER(
-                   "words") "},"
-                            " 'assignments': {'type': ['string', 'null', 'array', 'object'], "
-                            "'items': " REFER(
-                                "words") ","
-                                         "   'additionalProperties': {'type': [" SCALARS
-                                         ", 'null']}},"
-                                         " 'lists': {'type': ['object', 'null'], "
-                                         "'additionalProperties': " REFER(
-                                             "words") "},"
-                                                      " 'outputs': {'items': " REFER(
-                                                          "outputs") ", "
-                                                                     "'additionalProperties':"
-                                                                     " " REFER("text") "},"
-                                                                                       " 'kind': "
-                                                                                       "{'enum': "
-                                                                                       "['program',"
-                                                                                       " 'shared', "
-                                                                                       "'static', "
-                                                                                       "'command', "
-                                                                                       "'cmake', "
-                                                                                       "'wheel']},"
-                                                                                       " 'per': "
-                                                                                       "{'enum': "
-                                                                                       "['variant',"
-                                                                                       " 'platform'"
-                                                                                       "]},"
-                                                                                       " '"
-                                                                                       "installer':"
-                                                                                       " {'enum': "
-                                                                                       "['pip', "
-                                                                                       "'uv']},"
-                                                                                       " 'name': "
-                                                                                       "{'pattern':"
-                                                                                       " '^[^.-]', "
-                                                                                       "'not': "
-                                                                                       "{'pattern':"
-                                                                                       " '[ "
-                                                                                       "-*,/"
-                                                                                       ":-@\\\\[-^`"
-                                                                                       "{-~]'}}}";
+static const char *const SHAPES[][2] = {
+    {"text", "{'type': [" SCALARS "], 'minLength': 1}"},
+    {"switch", "{'anyOf': [{'type': 'boolean'}, {'enum': [0, 1]}, {'type': 'string', 'pattern': "
+               "'^([Tt]rue|TRUE|[Ff]alse|FALSE|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF|0|1)$'}]}"},
+    {"words", "{'type': [" SCALARS ", 'null', 'array'], 'items': " WORDS "}"},
+    {"assignments", "{'type': ['string', 'null', 'array', 'object'], 'items': " WORDS ", "
+                    "'additionalProperties': {'type': [" SCALARS ", 'null']}}"},
+    {"lists", "{'type': ['object', 'null'], 'additionalProperties': " WORDS "}"},
+    {"outputs", "{'items': {'$ref': '#/definitions/outputs'}, 'additionalProperties': " TEXT "}"},
+    {"kind", "{'enum': ['program', 'shared', 'static', 'command', 'cmake', 'wheel', 'starter']}"},
+    {"per", "{'enum': ['variant', 'platform']}"},
+    {"installer", "{'enum': ['pip', 'uv']}"},
+    {"name", "{'pattern': '^[^.-]', 'not': {'pattern': '[ -*,/:-@\\\\[-^`{-~]'}}"},
+};
+
+static const char STARTER_RULE[] = "{'if': {'properties': {'kind': {'const': 'starter'}}},"
+                                   " 'then': {'required': ['starts']},"
+                                   " 'else': {'properties': {'starts': false}}}";
 
 static const struct {
     Owner owner;
@@ -63,7 +35,7 @@ static const struct {
 } OWNERS[] = {
     {OWNER_PROJECT, "project", NULL},
     {OWNER_VARIANT, "variant", NULL},
-    {OWNER_TARGET, "compiled", "['program', 'shared', 'static']"},
+    {OWNER_TARGET, "compiled", "['program', 'shared', 'static', 'starter']"},
     {OWNER_COMMAND, "command", "['command']"},
     {OWNER_CMAKE, "cmake", "['cmake']"},
     {OWNER_WHEEL, "wheel", "['wheel']"},
@@ -122,7 +94,7 @@ static json_t *named_entries(const Schema *schema, json_t *entry)
 
 static json_t *target(const Schema *schema)
 {
-    json_t *cases = json_array();
+    json_t *cases = json_pack("[o]", parse(schema, STARTER_RULE));
     for (size_t i = 0; i < COUNT_OF(OWNERS); i++)
         if (OWNERS[i].kinds)
             json_array_append_new(cases, json_pack("{s:{s:[s], s:{s:{s:o}}}, s:o}", "if",
@@ -192,8 +164,9 @@ static json_t *block(const Schema *schema, Owner owner, Place place)
 
 json_t *schema_new(Arena *arena)
 {
-    Schema schema = {.arena = arena};
-    schema.definitions = parse(&schema, SHAPES);
+    Schema schema = {arena, json_object()};
+    for (size_t i = 0; i < COUNT_OF(SHAPES); i++)
+        json_object_set_new(schema.definitions, SHAPES[i][0], parse(&schema, SHAPES[i][1]));
     json_t *root =
         parse(&schema, "{'$schema': 'http://json-schema.org/draft-07/schema#',"
                        " 'title': '" MANIFEST_NAME ", as of Archway " ARCHWAY_VERSION "',"

@@ -12,6 +12,7 @@ const SchemaKey SCHEMA_KEYS[] = {
      "The back ends, systems or variants in which the target exists."},
     {"per", "per", "'platform'",
      "Whether it is built for each variant, or once for each platform."},
+    {"starts", "text", "'runner'", "In a starter, the program that it runs from the best variant."},
     {"platform", "text", "'linux-arm64'",
      "linux-amd64, linux-arm64, windows-amd64 or darwin-arm64."},
     {"jetpack", "text", "6", "5, 6 or 7: the variant is for Jetsons with that JetPack."},

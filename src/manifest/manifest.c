@@ -205,7 +205,7 @@ static bool refuse_absent(Arena *arena, const char *folder, Error *error)
         if (file_is_regular(path_join(arena, folder, MANIFEST_NAME)))
             return error_hint(error, "there is one in %s; go there, or name it with -C", folder);
     }
-    return error_hint(error, "write one, or name the project's folder with -C");
+    return error_hint(error, "\"archway init\" writes one; or name the project's folder with -C");
 }
 
 bool manifest_load(Arena *arena, const char *folder, Manifest *manifest, Error *error)
