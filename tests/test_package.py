@@ -213,7 +213,8 @@ def test_payloads_with_and_without_vendor_libraries(archway, dist, tmp_path):
 
     archway("package")
     archway("package", "--format=payload", "--no-vendor")
-    assert files_under(folder) == [*own, "payloads.json", "variants.idx", "variants.json"]
+    indexes = ["payloads.h", "payloads.json", "variants.idx", "variants.json"]
+    assert files_under(folder) == [*own, *indexes]
     checked = archway.plain("sha256sum", "--strict", "-c", "SHA256SUMS", cwd=PACKAGES).stdout
     assert checked.count("OK") == len(files_under(tmp_path / PACKAGES)) - 1 == 7
 
