@@ -216,7 +216,7 @@ def test_payloads_with_and_without_vendor_libraries(archway, dist, tmp_path):
     indexes = ["payloads.h", "payloads.json", "variants.idx", "variants.json"]
     assert files_under(folder) == [*own, *indexes]
     checked = archway.plain("sha256sum", "--strict", "-c", "SHA256SUMS", cwd=PACKAGES).stdout
-    assert checked.count("OK") == len(files_under(tmp_path / PACKAGES)) - 1 == 7
+    assert checked.count("OK") == len(files_under(tmp_path / PACKAGES)) - 1 == 9
 
 
 @pytest.fixture
