@@ -3,6 +3,7 @@
 #include "build/nested.h"
 #include "build/platform.h"
 #include "os/env.h"
+#include "report/cmake_profile.h"
 
 #include <string.h>
 
@@ -172,6 +173,20 @@ static void reopen_external_projects(NestedRun *run, const Action *action)
     }
 }
 
+// Added only now, so that asking for a profile doesn't count as another configuration.
+static bool ask_for_profile(NestedRun *run, const Action *action)
+{
+    Nested *nested = run->nested;
+    if (!engine_settings(run->step->engine)->cmake_profile)
+        return true;
+    Arena *arena = nested->context.arena;
+    const char *profile = path_join(arena, nested->work, CMAKE_PROFILE_NAME);
+    STRLIST_ADD(arena, &nested->actions.items[action - nested->actions.items].arguments,
+                "--profiling-format=google-trace",
+                str_concat(arena, "--profiling-output=", profile));
+    return true;
+}
+
 static bool add_stages(Nested *nested, const char *cmake, Error *error)
 {
     Arena *arena = nested->context.arena;
@@ -216,7 +231,8 @@ bool target_plan_cmake(const TargetContext *context, Error *error)
     nested->find_reads = find_reads;
     nested->always_runs = !ninja; // Makefiles don't list what they read
 
-    Action configure = {.kind = "configure", .after = reopen_external_projects};
+    Action configure = {
+        .kind = "configure", .before = ask_for_profile, .after = reopen_external_projects};
     if (!configure_command(nested, cmake, ninja, &configure.arguments, error))
         return false;
     VEC_PUSH(arena, &nested->actions, configure);

@@ -79,6 +79,7 @@ extern const CliCommand LINKS_COMMAND;
 extern const CliCommand MANUAL_COMMAND;
 extern const CliCommand MERGE_COMMAND;
 extern const CliCommand PACKAGE_COMMAND;
+extern const CliCommand REPORT_COMMAND;
 extern const CliCommand RUN_COMMAND;
 extern const CliCommand SELECT_COMMAND;
 extern const CliCommand SCHEMA_COMMAND;

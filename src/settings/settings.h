@@ -21,6 +21,7 @@ typedef struct Settings {
     bool disabled;           // ARCHWAY_DISABLE: plain compilers and no cache
     bool reproducible;       // ARCHWAY_REPRODUCIBLE, --reproducible: no device fingerprint
     double verify_rate;      // ARCHWAY_VERIFY, --verify: the share of hits to check, 0 to 1
+    bool cmake_profile;      // ARCHWAY_CMAKE_PROFILE: cmake targets record their configure step
     const char *journal;     // ARCHWAY_JOURNAL: set by `run`, the file its launchers append to
 
     // An address may hold a password, so no message quotes one as it is.

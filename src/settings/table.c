@@ -161,6 +161,11 @@ static bool read_reproducible(Settings *settings, SettingValue value)
     return parse_switch(value.text, &settings->reproducible);
 }
 
+static bool read_cmake_profile(Settings *settings, SettingValue value)
+{
+    return parse_switch(value.text, &settings->cmake_profile);
+}
+
 static bool read_verify(Settings *settings, SettingValue value)
 {
     bool on = false;
@@ -272,6 +277,7 @@ const Setting SETTING_TABLE[] = {
     {"disable", "ARCHWAY_DISABLE", read_disabled, A_SWITCH, false},
     {"reproducible", "ARCHWAY_REPRODUCIBLE", read_reproducible, A_SWITCH, false},
     {"verify", "ARCHWAY_VERIFY", read_verify, "a share of hits, such as 1, 0.05 or 5%", false},
+    {"cmake_profile", "ARCHWAY_CMAKE_PROFILE", read_cmake_profile, A_SWITCH, false},
     {"remote_cache", "ARCHWAY_REMOTE_CACHE", read_remote_cache,
      "an address that starts with http://, https://, s3://, file:///, grpc:// or grpcs://, or none",
      false},
