@@ -6,12 +6,24 @@ include(CMakePackageConfigHelpers)
 
 function(archway_add_library name package)
   set(shared archway-${name})
-  add_library(${shared} SHARED ${ARGN})
-  add_library(${shared}-static STATIC ${ARGN})
+  add_library(${shared}-objects OBJECT ${ARGN})
+  target_include_directories(${shared}-objects PRIVATE src)
+  target_compile_options(${shared}-objects PRIVATE -fPIC -fno-lto)
+  set(objects $<TARGET_OBJECTS:${shared}-objects>)
+
+  # One object in which only the interface is global, so that no name can clash with a program's.
+  set(joined ${PROJECT_BINARY_DIR}/lib${shared}.o)
+  add_custom_command(OUTPUT ${joined}
+    COMMAND ${CMAKE_LINKER} -r -o ${joined} ${objects}
+    COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=archway_* ${joined}
+    DEPENDS ${shared}-objects ${objects} COMMAND_EXPAND_LISTS VERBATIM)
+
+  add_library(${shared} SHARED ${objects})
+  add_library(${shared}-static STATIC ${joined})
   foreach(library ${shared} ${shared}-static)
-    target_include_directories(${library} PRIVATE src
+    target_include_directories(${library}
       INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src/${name}> $<INSTALL_INTERFACE:include>)
-    set_target_properties(${library} PROPERTIES OUTPUT_NAME ${shared} POSITION_INDEPENDENT_CODE ON)
+    set_target_properties(${library} PROPERTIES OUTPUT_NAME ${shared} LINKER_LANGUAGE C)
   endforeach()
   set_target_properties(${shared} PROPERTIES EXPORT_NAME ${name} SOVERSION 1)
   set_target_properties(${shared}-static PROPERTIES EXPORT_NAME ${name}_static)

@@ -86,6 +86,7 @@ static bool parse(Invocation *invocation, const CliCommand *command, StrList arg
         const char *word = arguments.items[i];
         if (flags_ended || word[0] != '-' || !word[1]) {
             strlist_push(invocation->arena, &invocation->words, word);
+            invocation->words_after_dashes += flags_ended;
             flags_ended |= command->wraps_command;
             continue;
         }

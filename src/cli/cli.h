@@ -33,6 +33,7 @@ typedef struct Invocation {
     Settings settings; // with the flags applied. -C has been entered
     StrList words;     // the arguments that aren't flags
     StrList flags;     // the command's own, as pairs of name and value ("" if it takes none)
+    size_t words_after_dashes; // how many of the words follow "--"
     bool json, dry_run, keep_going, verbose;
 } Invocation;
 

@@ -12,24 +12,33 @@ enum {
     JSON_VERSION = 1
 };
 
+// The program and its arguments.
+static StrList program_of(const Invocation *invocation)
+{
+    size_t count = invocation->words_after_dashes;
+    return (StrList){count ? invocation->words.items + invocation->words.count - count : NULL,
+                     count, 0};
+}
+
 static ArchwaySelection *select_for(const Invocation *invocation, const NamedMachine *machine)
 {
     Arena *arena = invocation->arena;
-    StrList options = {0}, words = invocation->words;
+    StrList options = {0}, program = program_of(invocation);
     for (size_t i = 0; i + 1 < invocation->flags.count; i += 2) {
         const char *name = invocation->flags.items[i] + strlen("--");
         const char *value = str_equal(name, "strict") ? "1" : invocation->flags.items[i + 1];
         if (!str_starts(name, "machine"))
             strlist_push(arena, &options, str_format(arena, "%s=%s", name, value));
     }
-    if (words.count > 1)
-        strlist_push(arena, &options, str_concat(arena, "file=", words.items[1]));
+    if (program.count)
+        strlist_push(arena, &options, str_concat(arena, "file=", program.items[0]));
     if (machine->description)
         strlist_push(arena, &options, str_concat(arena, "machine=", machine->description));
     if (invocation->verbose || invocation->json)
         strlist_push(arena, &options, "probe=all");
     strlist_push(arena, &options, NULL);
-    return archway_select(words.count ? words.items[0] : DIST_FOLDER, options.items);
+    bool names_folder = invocation->words.count > program.count;
+    return archway_select(names_folder ? invocation->words.items[0] : DIST_FOLDER, options.items);
 }
 
 // False if the question itself was wrong, or there is no build to ask about.
@@ -106,10 +115,9 @@ static void add_ranking(const ArchwaySelection *selection, Buffer *out)
 static int run_program(const Invocation *invocation, const ArchwaySelection *selection)
 {
     Arena *arena = invocation->arena;
-    StrList words = invocation->words;
     Command command = {0};
-    strlist_push(arena, &command.arguments, archway_selection_file(selection, words.items[1]));
-    strlist_extend(arena, &command.arguments, (StrList){words.items + 2, words.count - 2, 0});
+    strlist_extend(arena, &command.arguments, program_of(invocation));
+    command.arguments.items[0] = archway_selection_file(selection, command.arguments.items[0]);
     const char *visibility = archway_selection_variant(selection, 0, "visibility");
     if (*visibility)
         strlist_push(arena, &command.environment, visibility);
@@ -121,7 +129,7 @@ static int run_program(const Invocation *invocation, const ArchwaySelection *sel
 static int report_one(const Invocation *invocation, const ArchwaySelection *selection)
 {
     const char *name = archway_selection_name(selection);
-    bool runs = invocation->words.count > 1;
+    bool runs = invocation->words_after_dashes;
     Buffer out = {0};
     if (invocation->json)
         json_add_line(&out, json_of_selection(invocation->arena, selection,
@@ -170,7 +178,9 @@ static int answer_for_list(const Invocation *invocation, NamedMachines machines)
     for (size_t i = 0; answered && i < machines.count; i++) {
         const NamedMachine *machine = &machines.items[i];
         ArchwaySelection *selection = select_for(invocation, machine);
-        answered = was_answered(selection, machine, &error);
+        // One whose platform wasn't built is just unserved.
+        answered = archway_selection_status(selection) == ARCHWAY_SELECT_BAD_INDEX ||
+                   was_answered(selection, machine, &error);
         unserved += !archway_selection_name(selection);
         if (answered && invocation->json)
             json_array_append_new(
@@ -197,11 +207,16 @@ static int run(Invocation *invocation)
     Error error = {0};
     if (!select_read_machines(invocation, &machines, &error))
         return cli_fail(&error);
-    if (invocation->words.count > 1 && (machines.count || invocation->json)) {
+    StrList program = program_of(invocation);
+    if (invocation->words.count > program.count + 1) {
+        error_usage(&error, "select takes one folder");
+        error_hint(&error, "to run %s, put -- before it", invocation->words.items[1]);
+        return cli_fail(&error);
+    }
+    if (program.count && (machines.count || invocation->json)) {
         error_usage(&error, "a program can't be run with %s",
                     machines.count ? "a described machine" : "--json");
-        error_hint(&error, "--file %s only counts the variants that have it",
-                   invocation->words.items[1]);
+        error_hint(&error, "--file %s only counts the variants that have it", program.items[0]);
         return cli_fail(&error);
     }
     if (machines.count > 1 || invocation_has(invocation, "--machines"))

@@ -2,10 +2,12 @@
 
 #include "gpu/cpu_features.h"
 #include "gpu/gpu_names.h"
+#include "manifest/text.h"
 #include "os/file.h"
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 #define BLANKS " \t\r"
 
@@ -20,8 +22,8 @@ static bool translate(Arena *arena, const char *key, const char **value, Error *
     const CpuFeature *feature = str_equal(key, "cpu=") ? cpu_feature_find(*value) : NULL;
     if (feature)
         *value = feature->name;
-    if (!str_equal(key, "gpu=") || str_starts(*value, "gfx") || str_starts(*value, "sm_") ||
-        isdigit((unsigned char)**value))
+    if (!str_equal(key, "gpu=") || strncasecmp(*value, "gfx", 3) == 0 ||
+        strncasecmp(*value, "sm_", 3) == 0 || isdigit((unsigned char)**value))
         return true;
     const char *architecture = gpu_name_architecture(arena, *value);
     if (architecture) {
@@ -85,7 +87,8 @@ static bool read_list(Arena *arena, const char *path, NamedMachines *machines, E
     bool read = file_read_start(path, MOST_LIST_BYTES + 1, &content, error);
     if (read && content.size > MOST_LIST_BYTES)
         read = error_usage(error, "%s is too large for a list of machines", path);
-    read = read && parse_list(arena, path, buffer_bytes(&content), machines, error);
+    read = read &&
+           parse_list(arena, path, text_decode(arena, buffer_bytes(&content)), machines, error);
     buffer_free(&content);
     error->usage = !read;
     return read;

@@ -11,7 +11,7 @@
  * and several may read one selection. GPU drivers are started only in a child process.
  *
  * Later releases may add functions, options, fields and statuses, and keep all that is here.
- * Strings belong to the selection and last until it is freed. Paths are UTF-8 on Windows.
+ * Strings belong to the selection and last until it is freed.
  * Link with `pkg-config archway-select`, or with Archway::select of find_package(ArchwaySelect). */
 #ifndef ARCHWAY_SELECT_H
 #define ARCHWAY_SELECT_H

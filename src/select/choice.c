@@ -58,14 +58,15 @@ static bool read_options(ArchwaySelection *selection, const char *const *given, 
     options->file = option_value(pool, given, "file=", NULL);
     const char *root = option_value(pool, given, "root=", "ARCHWAY_PROBE_ROOT");
     const char *strict = option_value(pool, given, "strict=", here ? "ARCHWAY_STRICT" : NULL);
+    strict = strict ? pool_lower(pool, strict) : NULL;
     const char *timeout = option_value(pool, given, "timeout_ms=", "ARCHWAY_PROBE_TIMEOUT_MS");
     const char *probe = option_value(pool, given, "probe=", NULL);
     options->root = root ? root : "";
-    options->strict = strict && text_is(strict, "1");
+    options->strict = strict && text_among(strict, "1 true yes on");
     options->probe_all = probe;
     options->timeout_ms = DEFAULT_TIMEOUT_MS;
     const char *mistake = NULL;
-    if (strict && !options->strict && !text_is(strict, "0"))
+    if (strict && !options->strict && !text_among(strict, "0 false no off"))
         mistake = pool_format(pool, "strict (ARCHWAY_STRICT) is 0 or 1, not \"%s\"", strict);
     if (timeout && (!text_is_number(timeout, &options->timeout_ms) || !options->timeout_ms))
         mistake = pool_format(

@@ -60,6 +60,7 @@ static bool read_gpu(Pool *pool, const char *text, Machine *machine)
     AmdTarget target;
     unsigned number;
     Gpu *gpu = NULL;
+    text = pool_lower(pool, text);
     if (notation_read_amd(pool, text, &target) && (gpu = machine_add_gpu(pool, &machine->amd))) {
         machine_set_amd(pool, gpu, target);
         gpu->integrated = amd_processor_is_integrated(target.processor);

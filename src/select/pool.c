@@ -34,6 +34,16 @@ char *pool_copy(Pool *pool, const char *text, size_t size)
     return memcpy(pool_alloc(pool, size + 1), text, size);
 }
 
+// Not tolower, which follows the application's locale.
+char *pool_lower(Pool *pool, const char *text)
+{
+    char *lower = pool_copy(pool, text, strlen(text));
+    for (char *c = lower; *c; c++)
+        if (*c >= 'A' && *c <= 'Z')
+            *c += 'a' - 'A';
+    return lower;
+}
+
 char *pool_format(Pool *pool, const char *format, ...)
 {
     va_list arguments;

@@ -24,6 +24,7 @@ void *pool_alloc(Pool *pool, size_t size) __attribute__((returns_nonnull));
 void pool_free(Pool *pool);
 
 char *pool_copy(Pool *pool, const char *text, size_t size);
+char *pool_lower(Pool *pool, const char *text);
 char *pool_format(Pool *pool, const char *format, ...) POOL_FORMAT(2);
 // `list`, then the separator unless `list` is empty, then `item`.
 const char *pool_append(Pool *pool, const char *list, const char *separator, const char *item);

@@ -3,7 +3,6 @@
 #include "select/machine.h"
 #include "select/system.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,10 +75,7 @@ static size_t find_entry(Pool *pool, KfdGpus gpus, const char *entry)
     unsigned number;
     if (text_is_number(entry, &number))
         return number < gpus.count ? number : gpus.count;
-    char *lower = pool_copy(pool, entry, strlen(entry));
-    for (char *c = lower; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    const char *digits = text_after(lower, "gpu-");
+    const char *digits = text_after(pool_lower(pool, entry), "gpu-");
     size_t found = gpus.count, matches = 0;
     for (size_t i = 0; digits && *digits && i < gpus.count; i++) {
         unsigned long long id = property_of(gpus.items[i], "unique_id");

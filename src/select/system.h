@@ -1,4 +1,4 @@
-// All that selecting asks of the OS: system_linux.c and system_windows.c. Paths are UTF-8.
+// All that selecting asks of the OS: the files named *_linux.c and *_windows.c. Paths are UTF-8.
 #pragma once
 
 #include "select/nvidia_query.h"
