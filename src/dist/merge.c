@@ -85,8 +85,9 @@ static bool read_part(Merge *merge, const char *folder, bool is_output)
             if (!read_variant(merge, part, &kept, &all.variants.items[j]))
                 return false;
         VEC_PUSH(arena, &part->indexes, kept);
-        map_add(arena, &part->left_out, path_join(arena, all.platform, DIST_INDEX_NAME));
-        map_add(arena, &part->left_out, path_join(arena, all.platform, "variants.idx"));
+        StrList written_anew = dist_index_files(arena, all.platform);
+        for (size_t j = 0; j < written_anew.count; j++)
+            map_add(arena, &part->left_out, written_anew.items[j]);
     }
     VEC_PUSH(arena, &merge->parts, part);
     return true;

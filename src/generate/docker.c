@@ -11,7 +11,10 @@
 
 #define MOUNTS                                                                                     \
     "--mount=type=cache,id=archway-cache,target=/var/cache/archway \\\n"                           \
-    "    --mount=type=cache,id=archway-budget,target=/var/lib/archway"
+    "    --mount=type=cache,id=archway-budget,target=/var/lib/archway \\\n"                        \
+    "    --mount=type=secret,id=archway"
+// Variables from a secret are in no layer and no layer's key.
+#define READ_SECRET "if [ -e /run/secrets/archway ]; then set -a; . /run/secrets/archway; fi"
 
 // A stage with all that a build needs but the sources.
 typedef struct Tools {
@@ -83,27 +86,57 @@ static bool check_copies(const Writer *writer, const Container *container, Error
     return true;
 }
 
+// As in a build, a program that would embed no variant at all is left out.
+static bool has_work(const Writer *writer, const Variant *variant)
+{
+    bool embeds = false;
+    for (size_t i = 0; i < variant->targets.count; i++)
+        embeds |=
+            variant->targets.items[i].recipe && variant->targets.items[i].recipe->payloads.text;
+    for (size_t i = 0; i < writer->stages.count; i++)
+        if (str_equal(writer->stages.items[i].platform, variant->platform))
+            embeds = false;
+    return variant->targets.count && !embeds;
+}
+
+// Whether only their order in the index may decide between them on some machine.
+static bool may_tie(const Variant *first, const Variant *second)
+{
+    int ours = first->toolkit.major, theirs = second->toolkit.major;
+    return str_equal(first->platform, second->platform) && first->backend == second->backend &&
+           first->jetpack == second->jetpack && (ours == theirs || ours < 0 || theirs < 0);
+}
+
+// The merged index lists the variants stage by stage, so none may pass one that it can tie with.
+static Stage *stage_to_join(const Writer *writer, const Variant *variant, const Tools *tools)
+{
+    for (size_t i = writer->stages.count; !variant->is_common && i--;) {
+        Stage *stage = &writer->stages.items[i];
+        const Variant *first = stage->variants.items[0];
+        if (may_tie(first, variant))
+            return stage->tools == tools && first->toolkit.major == variant->toolkit.major &&
+                           first->toolkit.minor == variant->toolkit.minor
+                       ? stage
+                       : NULL;
+    }
+    return NULL;
+}
+
 static bool add_variant(Writer *writer, const Variant *variant, Error *error)
 {
     Arena *arena = writer->arena;
     DockerImage image;
     if (!check_copies(writer, &variant->container, error) ||
-        !docker_image_choose(arena, variant, writer->host, &image, error))
+        !docker_image_choose(arena, writer->manifest, variant, writer->host, &image, error))
         return false;
     const Tools *tools = find_tools(writer, variant, image);
+    Stage *shared = stage_to_join(writer, variant, tools);
+    if (shared) {
+        VEC_PUSH(arena, &shared->variants, variant);
+        return true;
+    }
     const char *label =
         str_format(arena, "%s-%s", variant->is_common ? "common" : image.label, variant->platform);
-    for (size_t i = 0; !variant->is_common && i < writer->stages.count; i++) {
-        Stage *stage = &writer->stages.items[i];
-        const Variant *first = stage->variants.items[0];
-        if (stage->tools == tools && str_equal(stage->platform, variant->platform) &&
-            first->backend == variant->backend && first->jetpack == variant->jetpack &&
-            first->toolkit.major == variant->toolkit.major &&
-            first->toolkit.minor == variant->toolkit.minor) {
-            VEC_PUSH(arena, &stage->variants, variant);
-            return true;
-        }
-    }
     Stage stage = {.name = new_name(writer, label, variant),
                    .platform = variant->platform,
                    .tools = tools,
@@ -142,22 +175,12 @@ static void write_head(Writer *writer)
         buffer_format(out, "ARG %s=%s\n", image_argument(arena, writer->tools.items[i]),
                       writer->tools.items[i]->image.reference);
     StrList platforms = writer->dockerfile->platforms;
-    buffer_add_text(out, "# Archway comes from the build context, or from " DOCKER_KIT_PLACE
-                         " of an image that is named here.\n");
     for (size_t i = 0; i < platforms.count; i++)
-        buffer_format(out, "ARG %s=context-%s\n",
-                      docker_argument_name(arena, "archway", platforms.items[i]),
-                      platforms.items[i]);
-    for (size_t i = 0; i < platforms.count; i++) {
-        const char *platform = platforms.items[i], *flag = docker_platform(arena, platform);
         buffer_format(out,
-                      "\nFROM --platform=%s scratch AS context-%s\n"
+                      "\nFROM scratch AS archway-%s\n"
                       "ARG ARCHWAY_FOLDER=" DOCKER_KIT_FOLDER "\n"
-                      "COPY ${ARCHWAY_FOLDER}/%s " DOCKER_KIT_PLACE "\n"
-                      "FROM --platform=%s ${%s} AS archway-%s\n",
-                      flag, platform, platform, flag,
-                      docker_argument_name(arena, "archway", platform), platform);
-    }
+                      "COPY ${ARCHWAY_FOLDER}/%s " DOCKER_KIT_PLACE "\n",
+                      platforms.items[i], platforms.items[i]);
 }
 
 // A project with no `name:` is named after its folder, so the folder must keep that name.
@@ -245,13 +268,13 @@ static void write_stage(Writer *writer, const Stage *stage)
         build = str_format(arena, "%s %s", build, stage->variants.items[i]->name);
     StrList points = stopping_points(arena, stage);
     for (size_t i = 0; i <= points.count; i++)
-        buffer_format(out,
-                      "RUN " MOUNTS " \\\n    %s \\\n"
-                      "    %s%s ${PROJECT_VERSION:+\"--set=version=$PROJECT_VERSION\"} %s\n",
-                      DOCKER_DOWNLOADS_MOUNT, i ? "" : before, build,
-                      i < points.count ? str_concat(arena, "--until ", points.items[i])
-                                       : "&& mv dist /dist");
-    buffer_format(out, "FROM scratch AS dist-%s\nCOPY --from=%s /dist /\n", stage->name,
+        buffer_format(
+            out,
+            "RUN " MOUNTS " \\\n    %s \\\n    " READ_SECRET " && \\\n"
+            "    %s%s \\\n    ${PROJECT_VERSION:+\"--set=version=$PROJECT_VERSION\"} %s\n",
+            DOCKER_DOWNLOADS_MOUNT, i ? "" : before, build,
+            i < points.count ? str_concat(arena, "--until ", points.items[i]) : "&& mv dist /dist");
+    buffer_format(out, "\nFROM scratch AS dist-%s\nCOPY --from=%s /dist /\n", stage->name,
                   stage->name);
 }
 
@@ -288,7 +311,7 @@ bool docker_describe(Arena *arena, const Manifest *manifest, DockerVariants vari
     }
     // The manifest has each platform's common variant after all the others.
     for (size_t i = 0; i < variants.count; i++)
-        if (variants.items[i]->targets.count && !add_variant(&writer, variants.items[i], error))
+        if (has_work(&writer, variants.items[i]) && !add_variant(&writer, variants.items[i], error))
             return false;
     if (!writer.stages.count) {
         error_usage(error, "there is no variant to build in an image");

@@ -15,6 +15,7 @@ static const char *const ROCM_RELEASES[] = {"6.4.4", "6.3.4", "6.2.4", "6.1.2",
                                             "6.0.2", "7.0.2", "5.7.1", NULL};
 
 #define UBUNTU_GLIBC "2.35" // of 22.04
+#define JETPACK_5_GLIBC "2.31"
 enum {
     CUDA_13_FIRST_ARCH = 75
 };
@@ -28,7 +29,7 @@ typedef struct Choice {
     int major, minor; // of the toolkit; -1: any
 } Choice;
 
-bool docker_variant_has(const Variant *variant, TargetKind kind)
+static bool has_target(const Variant *variant, TargetKind kind)
 {
     for (size_t i = 0; i < variant->targets.count; i++)
         if (variant->targets.items[i].kind == kind)
@@ -36,13 +37,23 @@ bool docker_variant_has(const Variant *variant, TargetKind kind)
     return false;
 }
 
-static const char *oldest_glibc(const Variant *variant)
+static const char *older(const char *first, const char *second)
+{
+    return !first || (second && version_compare(second, first) < 0) ? second : first;
+}
+
+// A platform's common files must start wherever one of its variants does.
+static const char *oldest_glibc(const Manifest *manifest, const Variant *variant)
 {
     const char *oldest = NULL;
-    for (size_t i = 0; i < variant->targets.count; i++) {
-        const char *glibc = variant->targets.items[i].glibc.text;
-        if (glibc && (!oldest || version_compare(glibc, oldest) < 0))
-            oldest = glibc;
+    for (size_t i = 0; i < manifest->variants.count; i++) {
+        const Variant *other = &manifest->variants.items[i];
+        if (variant->is_common ? !str_equal(other->platform, variant->platform) : other != variant)
+            continue;
+        if (other != variant && other->jetpack == 5)
+            oldest = older(oldest, JETPACK_5_GLIBC);
+        for (size_t j = 0; j < other->targets.count; j++)
+            oldest = older(oldest, other->targets.items[j].glibc.text);
     }
     return oldest;
 }
@@ -179,7 +190,7 @@ static void add_tools(const Choice *choice, bool cross)
                      str_starts(variant->platform, "windows") ? "g++-mingw-w64-x86-64-posix"
                      : str_ends(variant->platform, "arm64")   ? "g++-aarch64-linux-gnu"
                                                               : "g++-x86-64-linux-gnu");
-    if (choice->wheel || docker_variant_has(variant, TARGET_CMAKE))
+    if (choice->wheel || has_target(variant, TARGET_CMAKE))
         STRLIST_ADD(arena, packages, "cmake", "ninja-build");
     if (choice->wheel)
         STRLIST_ADD(arena, packages, "python3-dev", "python3-pip", "python3-venv");
@@ -227,15 +238,15 @@ static bool is_cross_built(const Choice *choice, const char *host)
            !choice->wheel && !promises_before(choice, UBUNTU_GLIBC);
 }
 
-bool docker_image_choose(Arena *arena, const Variant *variant, const char *host, DockerImage *image,
-                         Error *error)
+bool docker_image_choose(Arena *arena, const Manifest *manifest, const Variant *variant,
+                         const char *host, DockerImage *image, Error *error)
 {
     bool cpu = variant->backend == BACKEND_CPU;
     Choice choice = {.arena = arena,
                      .variant = variant,
                      .image = image,
-                     .glibc = oldest_glibc(variant),
-                     .wheel = docker_variant_has(variant, TARGET_WHEEL),
+                     .glibc = oldest_glibc(manifest, variant),
+                     .wheel = has_target(variant, TARGET_WHEEL),
                      .major = cpu ? -1 : variant->toolkit.major,
                      .minor = cpu ? -1 : variant->toolkit.minor};
     if (arch_list_wants_native(&variant->archs) || variant->amd_archs.native) {
@@ -254,6 +265,11 @@ bool docker_image_choose(Arena *arena, const Variant *variant, const char *host,
                       .label = variant->jetpack ? str_format(arena, "jetpack-%u", variant->jetpack)
                                                 : toolkit_label(&choice),
                       .reference = variant->container.image};
+    if (cross && choice.wheel) {
+        manifest_error(error, variant->at, "%s: pip and uv can't build a wheel for %s on %s",
+                       variant->name, variant->platform, host);
+        return error_hint(error, "add --skip %s", variant->name);
+    }
     if (cross && !cpu && !image->reference) {
         manifest_error(error, variant->container.cross.at,
                        "%s: the vendor's image has no toolkit for another CPU", variant->name);

@@ -20,7 +20,5 @@ typedef struct DockerImage {
     StrList path;
 } DockerImage;
 
-bool docker_image_choose(Arena *arena, const Variant *variant, const char *host, DockerImage *image,
-                         Error *error);
-// Whether the variant has a target of this kind.
-bool docker_variant_has(const Variant *variant, TargetKind kind);
+bool docker_image_choose(Arena *arena, const Manifest *manifest, const Variant *variant,
+                         const char *host, DockerImage *image, Error *error);

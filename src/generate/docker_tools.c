@@ -8,12 +8,15 @@
 
 const char DOCKER_DOWNLOADS_MOUNT[] = "--mount=type=cache,id=archway-downloads,target=" DOWNLOADS;
 
+// Only the system's own lists change, as other vendors' folders are called "ubuntu" too.
 static const char APT_MIRROR_STEP[] =
     "ARG APT_MIRROR\n"
-    "RUN [ -z \"$APT_MIRROR\" ] || find /etc/apt -type f -path '*/sources.list*' -exec sed -E -i "
+    "RUN [ -z \"$APT_MIRROR\" ] || { to=$(printf %s \"${APT_MIRROR%/}\" | sed 's/[,&\\]/\\\\&/g'); "
     "\\\n"
-    "    \"s,https?://(archive|security|ports|deb)[.](ubuntu[.]com|debian[.]org),$APT_MIRROR,\" {} "
-    "+\n";
+    "    for f in /etc/apt/sources.list /etc/apt/sources.list.d/debian.sources \\\n"
+    "        /etc/apt/sources.list.d/ubuntu.sources; do \\\n"
+    "        [ ! -e $f ] || sed -E -i \"s,https?://[^/ ]+/(debian|ubuntu),$to/\\1,\" $f || exit; "
+    "done; }\n";
 
 static const char *const INSTALL[] = {
     [INSTALLER_APT] = "apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y "
@@ -35,6 +38,7 @@ static void add_assignments(Arena *arena, Buffer *out, const char *instruction, 
 const char *docker_tools_arguments(Arena *arena, const Container *container)
 {
     Buffer out = {0};
+    // With no default, since even an empty one would hide the image's own value.
     buffer_add_text(&out, "ARG PIP_INDEX_URL\nARG UV_DEFAULT_INDEX\nARG GOPROXY\n");
     add_assignments(arena, &out, "ARG", container->arguments);
     return buffer_finish(&out, arena);
@@ -87,8 +91,14 @@ const char *docker_tools_text(Arena *arena, const DockerImage *image, const Cont
         STRLIST_ADD(arena, &paths, file, file);
         buffer_format(&out, "COPY %s\n", docker_paths(arena, paths));
     }
-    for (size_t i = 0; i < container->setup.count; i++)
+    for (size_t i = 0; i < container->setup.count; i++) {
+        StrList command = {0};
+        // buildah's chroot doesn't look for a program on the image's PATH.
+        if (!strchr(container->setup.items[i].items[0], '/'))
+            STRLIST_ADD(arena, &command, "/bin/sh", "-c", "\"$@\"", "setup");
+        strlist_extend(arena, &command, container->setup.items[i]);
         buffer_format(&out, "RUN %s \\\n    %s\n", DOCKER_DOWNLOADS_MOUNT,
-                      docker_array(arena, container->setup.items[i]));
+                      docker_array(arena, command));
+    }
     return buffer_finish(&out, arena);
 }
