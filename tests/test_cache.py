@@ -162,8 +162,10 @@ def test_upkeep_covers_every_folder_and_only_archways_files(archway, littered, a
 def test_flag_files_are_verified_and_spared_while_a_build_may_need_them(archway, littered):
     (copy,) = archway.cache.glob("flags/" + "?" * 32)
     archway("build")
+    changed = copy.stat().st_ctime_ns
+    archway("build")
     archway("cache", "trim", "--size", "0")
-    assert copy.exists()
+    assert copy.stat().st_ctime_ns == changed
     copy.write_text("-O0")
     assert archway("cache", "verify", "--json", status=1).json()["removed_files"] == 1
     assert not copy.exists()

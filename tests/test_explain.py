@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from support.projects import PLATFORM
+from support.projects import PLATFORM, journal
 
 MANIFEST = """
     targets:
@@ -242,7 +242,7 @@ def test_secrets_are_not_written(archway, tree, tmp_path, tool):
     assert b"hunter2" not in unpacked + (tmp_path / ".archway/journal.jsonl").read_bytes()
 
 
-def test_a_cmake_target_and_the_compiles_inside_it(archway, tree):
+def test_a_cmake_target_and_the_compiles_inside_it(archway, tree, tmp_path):
     manifest = "targets: {demo: {kind: cmake, source: src, options: {N: %d}, outputs: app}}"
     tree({"archway.yaml": manifest % 1, "src/main.c": PROJECT["main.c"]})
     lists = """
@@ -256,6 +256,12 @@ def test_a_cmake_target_and_the_compiles_inside_it(archway, tree):
     archway("build")
     tree({"archway.yaml": manifest % 2})
     assert rebuild(archway, None)[("flag", "-DN", "-DN=1", "-DN=2")] == ["demo", "main.c"]
+    # The target's time includes its compile's, which must count once.
+    [group] = [g for g in archway("explain", "--json").json()["groups"] if g["name"] == "-DN"]
+    steps = journal(tmp_path).where(nested=False)
+    [target] = steps.where(kind="cmake")
+    others = sum(step.cpu_seconds for step in steps if step.host and "main.c" not in step.unit)
+    assert group["cpu_seconds"] == pytest.approx(target.cpu_seconds - others)
 
 
 @pytest.mark.long

@@ -2,6 +2,7 @@
 
 #include "format/digest.h"
 #include "format/quoting.h"
+#include "os/clock.h"
 #include "os/file.h"
 
 #include <fnmatch.h>
@@ -12,6 +13,8 @@
 enum {
     FILE_DEPTH_LIMIT = 16
 };
+// A trim spares the copies that were used lately. A step that reads one must not see it change.
+static const int64_t TOUCH_INTERVAL_NS = INT64_C(3600000000000);
 
 // What an option's value holds.
 typedef enum Cargo {
@@ -106,7 +109,8 @@ static const char *filter_file(Walk *walk, const char *path)
     const char *copy = str_format(walk->arena, "%s/flags/%.32s", walk->filter.cache,
                                   digest_text(digest_of(bytes_of(kept))).hex);
     walk->failed |= !file_write_if_changed(copy, bytes_of(kept), walk->error);
-    file_touch(copy); // a trim spares what a build may still need
+    if (file_info(copy).stamp.modified_ns < clock_wall_ns() - TOUCH_INTERVAL_NS)
+        file_touch(copy);
     return copy;
 }
 

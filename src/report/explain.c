@@ -10,6 +10,7 @@
 typedef struct Reading {
     Arena *arena;
     ExplainedSteps steps;
+    Map cpu_seconds; // by a step's id: see own_seconds
 } Reading;
 
 // What the user may mean by a file.
@@ -20,6 +21,19 @@ typedef struct Wanted {
 static const char *kept(Arena *arena, const char *text)
 {
     return text ? str_copy(arena, text) : NULL;
+}
+
+// A build tool's time includes that of the compiles that it started, which are steps too.
+static double *own_seconds(Reading *reading, uint64_t id)
+{
+    Bytes key = {(const char *)&id, sizeof id};
+    double *seconds = id ? map_get_bytes(&reading->cpu_seconds, key) : NULL;
+    if (!seconds) {
+        seconds = ARENA_NEW(reading->arena, double);
+        key.data = arena_copy(reading->arena, key.data, key.size);
+        map_put_bytes(reading->arena, &reading->cpu_seconds, key, seconds);
+    }
+    return seconds;
 }
 
 static void take_event(void *context, const JournalEvent *event)
@@ -36,9 +50,12 @@ static void take_event(void *context, const JournalEvent *event)
         .outcome = kept(arena, event->outcome),
         .level = kept(arena, event->level),
         .reason = kept(arena, event->reason),
-        .cpu_seconds = event->cpu_seconds,
+        .cpu_seconds = own_seconds(reading, event->id),
         .causes = causes_decode(arena, event->why ? event->why : ""),
     };
+    *step->cpu_seconds += event->cpu_seconds;
+    if (event->host)
+        *own_seconds(reading, event->host) -= event->cpu_seconds;
     if (!step->causes.list.count)
         causes_add(arena, &step->causes, (Cause){.kind = CAUSE_UNRECORDED});
     VEC_PUSH(arena, &reading->steps, step);
@@ -128,7 +145,7 @@ static void add_to_groups(Arena *arena, Explanation *explanation, Map *groups,
         if (group->steps.count && group->steps.items[group->steps.count - 1] == step)
             continue;
         VEC_PUSH(arena, &group->steps, step);
-        group->cpu_seconds += step->cpu_seconds;
+        group->cpu_seconds += *step->cpu_seconds > 0 ? *step->cpu_seconds : 0;
     }
 }
 
