@@ -1,5 +1,6 @@
 #include "store/precedent.h"
 
+#include "format/checksum.h"
 #include "format/compress.h"
 
 enum {
@@ -15,18 +16,21 @@ static const char *path_of(Arena *arena, const Store *store, Digest name)
                       text.hex + 2);
 }
 
-// Paths are left out: the key and the names looked for decide them, and roots may move.
+// Paths are left out: the key and the names looked for decide them, and roots may move. Every hit
+// under `run` pays for this, and no result depends on it, so the facts get only a checksum.
 Digest precedent_seal(const Precedent *precedent)
 {
+    uint64_t facts = 0;
+    for (size_t i = 0; i < precedent->facts.count; i++) {
+        const Fact *fact = &precedent->facts.items[i];
+        facts = checksum_of(
+            fact->names.size ? fact->names : (Bytes){(const char *)fact->digest.bytes, 8}, facts);
+    }
     Hasher hasher;
     hasher_start(&hasher);
     hasher_add(&hasher, (Bytes){(const char *)precedent->digest.bytes, DIGEST_SIZE});
     hasher_add(&hasher, bytes_of(precedent->trouble));
-    for (size_t i = 0; i < precedent->facts.count; i++) {
-        const Fact *fact = &precedent->facts.items[i];
-        hasher_add(&hasher,
-                   fact->names.size ? fact->names : (Bytes){(const char *)fact->digest.bytes, 8});
-    }
+    hasher_add(&hasher, (Bytes){(const char *)&facts, sizeof facts});
     return hasher_finish(&hasher);
 }
 
