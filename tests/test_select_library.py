@@ -1,9 +1,9 @@
 """libarchway-select as other programs meet it: installed, and inside their processes."""
 
-import ctypes.util
 import re
 import shlex
 import subprocess
+import sys
 
 import pytest
 
@@ -56,10 +56,9 @@ def test_it_chooses_whatever_the_application_has_done(archway, application, situ
     assert archway.plain(application, situation, "dist").stdout == "0 gpu \n"
 
 
-@pytest.mark.skipif(bool(ctypes.util.find_library("cuda")), reason="a driver is installed")
-def test_threads_agree_that_there_is_no_driver(archway, application):
+def test_threads_agree_while_the_loader_searches_the_system(archway, application):
     result = archway.plain(application, "threads", "dist", env={"LD_LIBRARY_PATH": None})
-    assert result.stdout == "0 cpu \n"
+    assert result.stdout.startswith("0 ") and "crashed" not in result.stdout
 
 
 @pytest.mark.long
@@ -137,3 +136,10 @@ def test_cmake_finds_both_libraries(archway, tree, prefix, dist, tmp_path):
     for program in "b/select", "b/select_static":
         assert archway.plain(program).stdout == f"{dist}/gpu/app\n"
     assert dynamic_entries(tmp_path / "b/select_static", "NEEDED") == ["libc.so.6"]
+
+
+@pytest.mark.long
+def test_the_benchmark_runs(archway):
+    script = REPOSITORY / "bench/select_start.py"
+    result = archway.plain(sys.executable, script, "--runs=3", f"--archway={archway.path}")
+    assert "ok: each run took cuda_13" in result.stdout

@@ -187,7 +187,9 @@ def test_windows(archway, tool, tmp_path):
             # Wine's own processes would keep a pipe open.
             with open(tmp_path / "output", "w") as output:
                 command = ["wine", folder / "start.exe", *arguments]
-                archway.plain(*command, env=env, status=status, stdout=output, stderr=subprocess.STDOUT)
+                archway.plain(
+                    *command, env=env, status=status, stdout=output, stderr=subprocess.STDOUT
+                )
             return (tmp_path / "output").read_text()
 
         assert start(nvidia("86"), 'a "b"', "", "c\\", status=3) == 'gpu 1[a "b"][][c\\]'

@@ -29,7 +29,10 @@ def nvidia(gpus, driver="13.0", **more):
 
 def write_kfd(root, *gpus):
     """A CPU as node 0, then a node for each of "gfx1100" and the like. Node n has the id n * 0x11."""
-    files = {"dev/kfd": "", "sys/class/kfd/kfd/topology/nodes/0/properties": "gfx_target_version 0\n"}
+    files = {
+        "dev/kfd": "",
+        "sys/class/kfd/kfd/topology/nodes/0/properties": "gfx_target_version 0\n",
+    }
     for node, gpu in enumerate(gpus, 1):
         version = int(gpu[3:-2]) * 10000 + int(gpu[-2], 16) * 100 + int(gpu[-1], 16)
         files[f"dev/dri/renderD{127 + node}"] = ""
