@@ -21,6 +21,7 @@ static const char *const OTHER_VARIABLES[][2] = {
     {"ARCHWAY_VARIANT", "The variant to choose, in place of this machine's best."},
     {"ARCHWAY_STRICT", "If it is 1, choosing fails where there are GPU variants and none fits."},
     {"ARCHWAY_PROBE_TIMEOUT_MS", "How long choosing waits for a GPU's driver."},
+    {"ARCHWAY_PROBE_ROOT", "The folder under which choosing reads /sys, /dev and /etc."},
     {"ARCHWAY_UNPACK_DIR", "The folder in which a program unpacks its payloads."},
     {"ARCHWAY_JOURNAL", "A file to which each compile appends its steps."},
     {"ARCHWAY_RUNTIME_DIR", "The folder in which processes share the budget."},
