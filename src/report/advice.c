@@ -1,5 +1,5 @@
-// A saving of wall time is the difference between two replays, never between a replay and the real
-// build, so that the replay's own optimism cancels out.
+// A saving of wall time is the difference between two replays, so that the replay's own optimism
+// cancels out.
 #include "report/advice.h"
 
 #include "base/units.h"
@@ -64,6 +64,28 @@ static bool advise_memory(Adviser *adviser)
         duration_text(arena, waited), size_text(arena, adviser->actual.memory),
         size_text(arena, extra), duration_text(arena, saved));
     give(adviser, (Advice){"memory", text, .wall_seconds = saved});
+    return true;
+}
+
+// The one saving that is measured against the real build: the replay leaves no core idle.
+static bool advise_idle(Adviser *adviser)
+{
+    const Findings *findings = adviser->findings;
+    double wall = adviser->timeline->wall_seconds, saved = wall - adviser->baseline;
+    // Hits and remote commands take no slot, so a replay makes too little of them.
+    if (!matters(saved, LARGE_SHARE, wall) || findings->load.slot_seconds < 0.8 * wall ||
+        findings->totals.remote_commands.count)
+        return false;
+    const char *cause =
+        findings->load.memory_wait_seconds > saved / 2
+            ? "they waited for memory that they turned out not to need. Their needs are learned "
+              "now, so keep the cache folder between builds"
+            : "the build tool has a lower limit on jobs, or other builds shared the budget";
+    const char *text =
+        str_format(adviser->arena,
+                   "Cores stood idle while steps were ready: %s. Using all %u would save about %s.",
+                   cause, adviser->actual.cores, duration_text(adviser->arena, saved));
+    give(adviser, (Advice){"idle", text, .wall_seconds = saved});
     return true;
 }
 
@@ -251,7 +273,7 @@ void advice_give(Findings *findings)
                        .arena = findings->timeline.arena,
                        .actual = {.cores = findings->load.cores, .memory = findings->load.budget}};
     adviser.baseline = replay_seconds(adviser.timeline, adviser.actual);
-    if (!advise_memory(&adviser))
+    if (!advise_memory(&adviser) && !advise_idle(&adviser))
         advise_cores(&adviser);
     advise_waiting(&adviser);
     advise_chain(&adviser);

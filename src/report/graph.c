@@ -227,6 +227,7 @@ void graph_connect(Timeline *timeline)
 SpanList graph_critical_path(const Timeline *timeline)
 {
     const Span *spans = timeline->spans.items;
+    static const double ROUNDING = 1e-6;
     size_t count = timeline->order.count;
     Arena arena = {0};
     // For each span: the longest chain that ends with it, and the span before it there, or itself.
@@ -245,7 +246,7 @@ SpanList graph_critical_path(const Timeline *timeline)
     }
     SpanList backwards = {0}, path = {0};
     for (uint32_t at = longest.index; longest.rank > 0; at = chains[at].index) {
-        if (spans[at].busy > 0)
+        if (spans[at].busy > ROUNDING)
             VEC_PUSH(&arena, &backwards, at);
         if (chains[at].index == at)
             break;

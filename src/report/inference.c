@@ -59,10 +59,11 @@ static void add_barrier(Inference *inference, size_t ended, double until)
     inference->barrier = gap->unit;
 }
 
-static bool is_link(const Span *span)
+static bool is_compile(const Inference *inference, uint32_t index)
 {
-    return str_equal(span->event.kind, "link") ||
-           (span->event.reason && str_equal(span->event.reason, "link"));
+    const Span *spans = inference->timeline->spans.items;
+    const Span *whole = &spans[spans[index].unit];
+    return str_equal(whole->event.kind, "compile") && !span_is_link(whole);
 }
 
 // What the visitor that arrived at `place` had to wait for, beyond a slot.
@@ -73,15 +74,17 @@ static uint32_t find_cause(Inference *inference, size_t place, size_t slots)
     ended = ended < place ? ended : place;
     if (ended <= inference->joined)
         return inference->barrier;
+    uint32_t own = inference->visitors.items[arrival.index].last;
+    uint32_t previous = span_of_end(inference, ended - 1);
     double freed = inference->ends.items[ended - 1].rank;
     bool prompt = arrival.rank - freed < 2 * REACTION_SECONDS;
-    bool had_room = slots == 1 || running_at(inference, freed - REACTION_SECONDS) < slots;
-    const Span *span =
-        &inference->timeline->spans.items[inference->visitors.items[arrival.index].last];
-    if (ended == place && (had_room || !prompt || is_link(span)))
+    // A tool with one slot shows nothing, but a compile seldom needs another.
+    bool had_room = slots == 1 ? !is_compile(inference, own) || !is_compile(inference, previous)
+                               : running_at(inference, freed - REACTION_SECONDS) < slots;
+    if (ended == place && (had_room || !prompt || !is_compile(inference, own)))
         add_barrier(inference, ended, arrival.rank);
     else if (had_room && prompt)
-        return span_of_end(inference, ended - 1);
+        return previous;
     return inference->barrier;
 }
 

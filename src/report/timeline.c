@@ -171,6 +171,13 @@ bool span_is_process(const Span *span)
     return span->role == ROLE_COMMAND || span->role == ROLE_REMOTE || span->role == ROLE_TOOL;
 }
 
+bool span_is_link(const Span *span)
+{
+    static const char *const LINKS[] = {"link", "device-link", NULL};
+    return str_among(span->event.kind, LINKS) ||
+           (span->event.reason && str_among(span->event.reason, LINKS));
+}
+
 bool span_holds_slot(const Span *span)
 {
     return span->role == ROLE_COMMAND || (span->role == ROLE_GAP && span->event.hosting);

@@ -59,6 +59,8 @@ void timeline_assign_lanes(Timeline *timeline);
 // When it asked for a slot; its start if it didn't.
 double span_asked(const Span *span);
 bool span_is_process(const Span *span);
+// Also a compiler's command that was passed through because it links.
+bool span_is_link(const Span *span);
 // A build tool has a slot, but lends it to its compiles: so it holds it only in its gaps.
 bool span_holds_slot(const Span *span);
 // The CPU time of its own process, without that of any span within it, or the wall time where that

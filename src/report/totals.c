@@ -92,12 +92,6 @@ static void add_span(Adding *adding, const Span *span)
         strlist_push(adding->timeline->arena, &totals->notes, event->note);
 }
 
-static bool is_compile(const JournalEvent *event)
-{
-    static const char *const OTHER_WORK[] = {"link", "device-link", NULL};
-    return event->level && !(event->reason && str_among(event->reason, OTHER_WORK));
-}
-
 static void add_top_level(Adding *adding, const Span *span)
 {
     const JournalEvent *event = &span->event;
@@ -113,7 +107,7 @@ static void add_top_level(Adding *adding, const Span *span)
     else if (event->level || str_equal(event->outcome, "hit"))
         add(row_of(adding, &adding->levels, event->level ? event->level : "other", NULL), span,
             seconds, event->saved_seconds);
-    if (event->reason && is_compile(event))
+    if (event->reason && event->level && !span_is_link(span))
         add(row_of(adding, &adding->uncached, event->reason, NULL), span, seconds, 0);
 }
 
