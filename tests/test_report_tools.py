@@ -73,15 +73,15 @@ def test_a_run_merges_the_log_and_the_profile(archway, tree, tmp_path):
 def test_a_cmake_target_counts_its_compiles_once(archway, tree, tmp_path):
     tree(PROJECT | {"archway.yaml": "targets: {demo: {kind: cmake, source: ., outputs: [app]}}"})
     archway("build", env={"ARCHWAY_CMAKE_PROFILE": 1})
-    summary = archway("report", "--trace=t.json", "--json").json()
+    summary = archway("report", "--trace=.archway/t.json", "--json").json()
     events = read_journal(tmp_path / ".archway/journal.jsonl").where(nested=False)
     whole = sum(event.cpu_seconds for event in events.where(host=0))
     assert len(events) > len(events.where(host=0))
     assert summary["cpu_seconds"] == pytest.approx(whole)
     assert sum(row["cpu_seconds"] for row in summary["kinds"]) == pytest.approx(whole)
 
-    tracks = trace_tracks(tmp_path / "t.json")
+    tracks = trace_tracks(tmp_path / ".archway/t.json")
     assert names(tracks["Ninja"]) == NINJA_RAN
     configure = named(tracks["Build tools"] + tracks["Commands"], "configure demo")
     assert within(named(tracks["CMake configure"], "enable_language C"), configure)
-    assert "up to date" in archway("build").stderr
+    assert "up to date: cpu" in archway("build").stderr  # the profile is no part of its key

@@ -240,7 +240,7 @@ static void advise_retries(Adviser *adviser)
     Arena *arena = adviser->arena;
     const char *text = str_format(
         arena,
-        "%zu command%s ran again after being stopped, which lost %s of CPU time. What memory they "
+        "%zu command%s ran again after being stopped, which lost %s of work. What memory they "
         "need is learned now: keep the cache folder between builds.",
         totals->retried, totals->retried == 1 ? "" : "s",
         duration_text(arena, totals->lost_seconds));

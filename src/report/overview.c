@@ -7,6 +7,8 @@ enum {
     MOST_FAILURES = 3
 };
 
+static const double SHORTEST_SHOWN = 0.005; // seconds: less would read as zero
+
 typedef struct Overview {
     const Findings *findings;
     Arena *arena;
@@ -83,7 +85,7 @@ static void add_figures(Overview *overview)
             str_format(arena, "%s, with a budget of %s", memory, size_text(arena, load->budget));
     if (load->peak_memory)
         ADD_ROW(overview, "Peak memory", memory);
-    if (load->memory_wait_seconds >= 0.005)
+    if (load->memory_wait_seconds >= SHORTEST_SHOWN)
         ADD_ROW(overview, "Waited for memory", duration_text(arena, load->memory_wait_seconds));
     ADD_ROW(overview, "Critical path", duration_text(arena, findings->path_seconds));
     if (totals->saved_seconds > 0)
@@ -120,6 +122,8 @@ static void add_path(Overview *overview)
     for (uint32_t i = 0; i < findings->path.count; i++)
         VEC_PUSH(overview->arena, &longest, (Ranked){-spans[findings->path.items[i]].busy, i});
     ranking_sort(longest);
+    while (longest.count && -longest.items[longest.count - 1].rank < SHORTEST_SHOWN)
+        longest.count--;
     longest.count = shown_of(overview, longest.count);
     for (size_t i = 0; i < longest.count; i++)
         longest.items[i].rank = 0;

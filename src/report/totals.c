@@ -11,7 +11,7 @@ static const struct {
     {"fingerprint", "hit by device fingerprint"},
     {"miss", "missed"},
     {"plain", "passed through"},
-    {"other", "other steps that hit"},
+    {"other", "other hits"},
 };
 
 typedef struct Table {

@@ -144,11 +144,7 @@ export function showHeatMap(focusOn, shown = FIRST_ROWS) {
     const seconds = file.cells.get(column);
     if (!seconds) return make("td.cell");
     const action = () => focusOn(filterFor(file.unit, file.variant, column));
-    const button = makeButton(
-      seconds > 0.7 * hottest ? "button.hot" : "button",
-      action,
-      timeText(seconds),
-    );
+    const button = makeButton("button", action, timeText(seconds));
     button.tabIndex = -1; // the row's own button is the keyboard's stop
     return make("td.cell", styled(button, "--heat", seconds / hottest));
   };

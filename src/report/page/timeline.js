@@ -130,7 +130,8 @@ export class Timeline {
     this.colouring = field;
     this.ranks = new Map(values.map((value, rank) => [value, rank]));
     this.redraw();
-    return values;
+    const failed = spans.some((span) => span.outcome === "failed") && !values.includes("failed");
+    return failed ? [...values, "failed"] : values;
   }
 
   colourOf(value) {
