@@ -270,6 +270,12 @@ def test_the_examples_build_without_their_own_manifests(archway, cuda, offline_i
     assert len(files_under(archway.cwd / PLATFORM)) > 2
 
 
+def test_a_project_saved_on_windows(init):
+    lists = "\ufeffproject(Demo C)\r\nadd_executable(tool\r\n  main.c)\r\n"
+    manifest = init({"CMakeLists.txt": lists.encode()})
+    assert manifest["targets"]["Demo"]["outputs"] == ["**/tool"]
+
+
 def test_the_kind_can_be_named(archway, init):
     files = {"main.c": MAIN, "CMakeLists.txt": "", **SCIKIT}
     assert init(files, "--kind", "sources")["targets"]["app"]["kind"] == "program"

@@ -78,11 +78,13 @@ def test_verify_rates(archway, text, rate):
             ':2:1: there is no setting "cache_sise"\n  did you mean "cache_size"',
         ),
         ("cache_size: big\n", ':1:13: cache_size: expected a size such as 500M or 20G, not "big"'),
-        ("jobs: 1\njobs: 2\n", ':2:1: "jobs" is set twice'),
+        ("jobs: 1\njobs: 2\n", ':2:1: "jobs" is given twice'),
         ("jobs: [1]\n", ":1:7: jobs: expected a number"),
         ("base_dir: [[a]]\n", ":1:11: base_dir: expected folders"),
         ("max_size = 5G\n", ':1:1: expected lines such as "cache_size: 50G"'),
-        ("jobs: 1\n\tmemory: 2G\n", ":2:1: "),
+        ("jobs: 1\n\tmemory: 2G\n", ":2:1: YAML doesn't allow tabs"),
+        ("jobs:\u00a01\nmemory: 2G\n", ":1:6: this character is a no-break space"),
+        ("jobs: 1\n---\njobs: 2\n", ":2:1: a second YAML document"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_line(archway, write, text, message):

@@ -1,8 +1,8 @@
 #include "cli/select_machines.h"
 
+#include "document/text.h"
 #include "gpu/cpu_features.h"
 #include "gpu/gpu_names.h"
-#include "manifest/text.h"
 #include "os/file.h"
 
 #include <ctype.h>

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "format/quoting.h"
+#include "format/response_file.h"
 #include "os/file.h"
 
 #include <string.h>
@@ -150,6 +151,7 @@ static const char *const PREFIX_MAPS[] = {
 typedef struct Parser {
     Arena *arena;
     GccCommand *command;
+    ResponseFiles files;
     StrList words;
     size_t at;
     const char *forced_language;
@@ -174,8 +176,7 @@ static void expand(Parser *parser, StrList words, size_t first, int depth)
         parser->command->has_response_file |= word[0] == '@';
         if (word[0] != '@')
             strlist_push(parser->arena, &parser->words, word);
-        else if (depth < RESPONSE_FILE_DEPTH && file_is_regular(word + 1) &&
-                 file_read(word + 1, &text, NULL))
+        else if (depth < RESPONSE_FILE_DEPTH && response_file_read(&parser->files, word + 1, &text))
             expand(parser, split_response_file(parser->arena, buffer_text(&text)), 0, depth + 1);
         else
             refuse(parser, "response-file");

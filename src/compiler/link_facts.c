@@ -8,7 +8,6 @@
 #include <string.h>
 
 enum {
-    RESPONSE_DEPTH_LIMIT = 16,
     LATER_GCC_RELEASES = 12
 };
 
@@ -34,40 +33,62 @@ void link_facts_search(LinkFacts *facts, StrList folders, const char *const *nam
             link_facts_path(facts, path_join(facts->arena, folders.items[i], *name));
 }
 
-static void add_pieces(Arena *arena, StrList *pieces, StrList arguments, unsigned depth);
+typedef struct Pieces {
+    Arena *arena;
+    StrList list;
+    Map last; // by real path: the last piece of each response file, which is read only once
+} Pieces;
 
-static void add_piece(Arena *arena, StrList *pieces, const char *piece, unsigned depth)
+static void add_pieces(Pieces *pieces, StrList arguments);
+
+static void add_response_file(Pieces *pieces, const char *path)
 {
-    strlist_push(arena, pieces, piece);
-    for (const char *sign = strchr(piece, '='); sign; sign = strchr(sign + 1, '='))
-        strlist_push(arena, pieces, sign + 1);
-    if (str_starts(piece, "-T") || str_starts(piece, "-R"))
-        strlist_push(arena, pieces, piece + 2);
-
-    Buffer text = {0};
-    if (piece[0] == '@' && depth < RESPONSE_DEPTH_LIMIT && file_read(piece + 1, &text, NULL)) {
-        strlist_push(arena, pieces, piece + 1);
-        add_pieces(arena, pieces, split_response_file(arena, buffer_text(&text)), depth + 1);
+    Arena *arena = pieces->arena;
+    const char *real = file_real_path(arena, path);
+    if (!real)
+        return;
+    strlist_push(arena, &pieces->list, path);
+    const char *last = map_get(&pieces->last, real);
+    if (last) {
+        strlist_push(arena, &pieces->list, last); // it may be an option whose value follows
+        return;
     }
+    map_put(arena, &pieces->last, real, (void *)path);
+    Buffer text = {0};
+    if (file_read(path, &text, NULL))
+        add_pieces(pieces, split_response_file(arena, buffer_text(&text)));
+    map_put(arena, &pieces->last, real, (void *)pieces->list.items[pieces->list.count - 1]);
     buffer_free(&text);
 }
 
-static void add_pieces(Arena *arena, StrList *pieces, StrList arguments, unsigned depth)
+static void add_piece(Pieces *pieces, const char *piece)
+{
+    strlist_push(pieces->arena, &pieces->list, piece);
+    for (const char *sign = strchr(piece, '='); sign; sign = strchr(sign + 1, '='))
+        strlist_push(pieces->arena, &pieces->list, sign + 1);
+    if (str_starts(piece, "-T") || str_starts(piece, "-R"))
+        strlist_push(pieces->arena, &pieces->list, piece + 2);
+    if (piece[0] == '@')
+        add_response_file(pieces, piece + 1);
+}
+
+static void add_pieces(Pieces *pieces, StrList arguments)
 {
     for (size_t i = 0; i < arguments.count; i++) {
         const char *argument = arguments.items[i];
-        add_piece(arena, pieces, argument, depth);
-        StrList listed = strchr(argument, ',') ? str_split(arena, argument, ",") : (StrList){0};
+        add_piece(pieces, argument);
+        StrList listed =
+            strchr(argument, ',') ? str_split(pieces->arena, argument, ",") : (StrList){0};
         for (size_t j = 0; j < listed.count; j++)
-            add_piece(arena, pieces, listed.items[j], depth);
+            add_piece(pieces, listed.items[j]);
     }
 }
 
 StrList link_argument_pieces(Arena *arena, StrList arguments)
 {
-    StrList pieces = {0};
-    add_pieces(arena, &pieces, arguments, 0);
-    return pieces;
+    Pieces pieces = {.arena = arena};
+    add_pieces(&pieces, arguments);
+    return pieces.list;
 }
 
 static void pass_over_side_outputs(LinkFacts *facts, StrList pieces)

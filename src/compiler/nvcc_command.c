@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "format/quoting.h"
+#include "format/response_file.h"
 #include "os/env.h"
 #include "os/file.h"
 
@@ -110,6 +111,7 @@ static const struct {
 typedef struct Parser {
     Arena *arena;
     NvccCommand *command;
+    ResponseFiles files;
     StrList words; // every option, with files and variables read in and --threads left out
     const char *stage, *language;
     bool forwards, device_link, unknown_host_option, threads_in_file;
@@ -184,8 +186,8 @@ static void gather_files(Parser *parser, const char *names, int depth)
     StrList paths = str_split(parser->arena, names, ",");
     for (size_t i = 0; i < paths.count; i++) {
         Buffer text = {0};
-        bool read = depth < OPTION_FILE_DEPTH && file_is_regular(paths.items[i]) &&
-                    file_read(paths.items[i], &text, NULL);
+        bool read =
+            depth < OPTION_FILE_DEPTH && response_file_read(&parser->files, paths.items[i], &text);
         const char *content = buffer_finish(&text, parser->arena);
         StrList words = split_text(parser, content);
         if (!read)

@@ -8,6 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    LARGEST_INDEX = 64 << 20
+};
+
 StrList dist_platforms(Arena *arena, const char *dist)
 {
     StrList platforms = {0};
@@ -125,6 +129,9 @@ bool dist_index_read(Arena *arena, const char *dist, const char *platform, DistI
     const char *path = dist_index_path(arena, dist, platform);
     if (!file_exists(path))
         return true;
+
+    if (file_info(path).stamp.size > LARGEST_INDEX)
+        return error_set(error, "%s is larger than %d MB", path, LARGEST_INDEX >> 20);
 
     Buffer text = {0};
     bool read = file_read(path, &text, error);

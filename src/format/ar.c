@@ -9,7 +9,8 @@
 enum {
     MAGIC_SIZE = 8,
     HEADER_SIZE = 60,
-    NAME_SIZE = 16
+    NAME_SIZE = 16,
+    LONGEST_NAME = 4096
 };
 
 static bool is_thin(Bytes file)
@@ -31,11 +32,13 @@ static bool read_number(const char *field, size_t width, uint64_t *number)
     return digits > 0;
 }
 
+// NULL if it is too long.
 static const char *trimmed_name(Arena *arena, Bytes text)
 {
     size_t length = 0;
     while (length < text.size && text.data[length] != '\n' && text.data[length] != '\0')
-        length++;
+        if (++length > LONGEST_NAME)
+            return NULL;
     while (length > 0 && text.data[length - 1] == ' ')
         length--;
     return str_slice(arena, text.data, length - (length > 0 && text.data[length - 1] == '/'));
@@ -56,7 +59,7 @@ static bool read_name(Arena *arena, const char *field, Bytes names, ArMember *me
         member->content = (Bytes){text.data + number, member->content.size - number};
     }
     member->name = trimmed_name(arena, text);
-    return true;
+    return member->name != NULL;
 }
 
 bool ar_read(Arena *arena, Bytes file, ArMembers *members, Error *error)

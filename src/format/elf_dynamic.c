@@ -9,7 +9,8 @@ enum {
     DYNAMIC_ENTRY_SIZE = 16,
     SYMBOL_SIZE = 24,
     NEED_SIZE = 16,
-    VERSION_INDEX_MASK = 0x7fff
+    VERSION_INDEX_MASK = 0x7fff,
+    MOST_NAME_BYTES = 16 << 20 // any number of entries can point at one long name
 };
 enum {
     TAG_NEEDED = 1,
@@ -34,6 +35,7 @@ typedef struct Dynamic {
     const Elf *elf;
     ElfSegments segments;
     Bytes table, strings;
+    size_t copied; // bytes of names
 } Dynamic;
 
 bool elf_read_segments(Arena *arena, Bytes file, ElfSegments *segments, Error *error)
@@ -127,10 +129,13 @@ static bool open_dynamic(Arena *arena, Bytes file, const Elf *elf, Dynamic *dyna
     return true;
 }
 
-static const char *copy_string(Arena *arena, const Dynamic *dynamic, uint64_t offset)
+static const char *copy_string(Arena *arena, Dynamic *dynamic, uint64_t offset)
 {
     const char *text = bytes_string(dynamic->strings, offset);
-    return text ? str_copy(arena, text) : NULL;
+    if (!text)
+        return NULL;
+    dynamic->copied += strlen(text);
+    return dynamic->copied <= MOST_NAME_BYTES ? str_copy(arena, text) : NULL;
 }
 
 static Bytes symbol_table(const Dynamic *dynamic)
@@ -146,7 +151,7 @@ static Bytes symbol_table(const Dynamic *dynamic)
     return (Bytes){symbols.data, size <= symbols.size ? size : 0};
 }
 
-static const char *symbol_of_version(Arena *arena, const Dynamic *dynamic, unsigned index)
+static const char *symbol_of_version(Arena *arena, Dynamic *dynamic, unsigned index)
 {
     Bytes symbols = symbol_table(dynamic), versions = table_of(dynamic, TAG_SYMBOL_VERSIONS);
     for (size_t i = 0; i < symbols.size / SYMBOL_SIZE && i < versions.size / 2; i++)
@@ -156,7 +161,7 @@ static const char *symbol_of_version(Arena *arena, const Dynamic *dynamic, unsig
 }
 
 // A chain of libraries, each with a chain of versions. Both link by offsets and end with a zero.
-static bool read_version_needs(Arena *arena, const Dynamic *dynamic, BinaryFacts *facts)
+static bool read_version_needs(Arena *arena, Dynamic *dynamic, BinaryFacts *facts)
 {
     Bytes table = table_of(dynamic, TAG_VERSION_NEEDS), library, version;
     if (!value_of(dynamic, TAG_VERSION_NEEDS))
@@ -183,7 +188,7 @@ static bool read_version_needs(Arena *arena, const Dynamic *dynamic, BinaryFacts
     return true;
 }
 
-static bool read_names(Arena *arena, const Dynamic *dynamic, BinaryFacts *facts)
+static bool read_names(Arena *arena, Dynamic *dynamic, BinaryFacts *facts)
 {
     for (size_t i = 0; i < entry_count(dynamic); i++) {
         uint64_t tag = tag_at(dynamic, i);

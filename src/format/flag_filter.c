@@ -1,5 +1,6 @@
 #include "format/flag_filter.h"
 
+#include "base/map.h"
 #include "format/digest.h"
 #include "format/quoting.h"
 #include "os/clock.h"
@@ -41,6 +42,7 @@ typedef struct Walk {
     Arena *arena;
     FlagFilter filter; // with no cache, files aren't followed
     Error *error;
+    Map copies; // by real path: the file's filtered copy, or "" if it needs none
     unsigned depth;
     bool failed;
 } Walk;
@@ -94,24 +96,38 @@ static const char *quote(Arena *arena, const char *word)
                       str_replace(arena, str_replace(arena, word, "\\", "\\\\"), "\"", "\\\""));
 }
 
-// A file that can't be read is left for the compiler to report.
-static const char *filter_file(Walk *walk, const char *path)
+static const char *make_copy(Walk *walk, const char *path)
 {
     Buffer content = {0};
-    bool read = walk->filter.cache && walk->depth < FILE_DEPTH_LIMIT && file_is_regular(path) &&
-                file_read(path, &content, NULL);
+    bool read = file_is_regular(path) && file_read(path, &content, NULL);
     const char *text = buffer_finish(&content, walk->arena);
     walk->depth++;
     const char *kept = read ? filter_text(walk, text) : text;
     walk->depth--;
     if (kept == text)
-        return path;
+        return "";
     const char *copy = str_format(walk->arena, "%s/flags/%.32s", walk->filter.cache,
                                   digest_text(digest_of(bytes_of(kept))).hex);
     walk->failed |= !file_write_if_changed(copy, bytes_of(kept), walk->error);
     if (file_info(copy).stamp.modified_ns < clock_wall_ns() - TOUCH_INTERVAL_NS)
         file_touch(copy);
     return copy;
+}
+
+// A file that can't be read, or that names itself, is left for the compiler to report.
+static const char *filter_file(Walk *walk, const char *path)
+{
+    bool follows = walk->filter.cache && walk->depth < FILE_DEPTH_LIMIT;
+    const char *real = follows ? file_real_path(walk->arena, path) : NULL;
+    if (!real)
+        return path;
+    const char *copy = map_get(&walk->copies, real);
+    if (!copy) {
+        map_put(walk->arena, &walk->copies, real, "");
+        copy = make_copy(walk, path);
+        map_put(walk->arena, &walk->copies, real, (void *)copy);
+    }
+    return *copy ? copy : path;
 }
 
 static const char *filter_flag(Walk *walk, const char *flag)

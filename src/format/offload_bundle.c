@@ -106,6 +106,8 @@ static bool read_packed_header(Bytes rest, OffloadEntry *entry, Error *error)
     entry->packing = method == 1 ? PACKING_ZSTD : PACKING_ZLIB;
     entry->bundle_size =
         version == 3 ? endian_u64(rest.data + 16) : endian_u32(rest.data + (version == 1 ? 8 : 12));
+    if (entry->bundle_size > UNPACKED_MOST_BYTES)
+        return error_set(error, "unpacks to over %d GB", UNPACKED_MOST_GB);
     if (total < start || !bytes_range(rest, start, total - start, &entry->stored) ||
         (version == 1 && !measure_stream(entry)))
         return error_set(error, "is damaged or cut short");

@@ -6,6 +6,10 @@
 #include <string.h>
 
 enum {
+    MOST_IMPORTS = 4096,
+    LONGEST_DLL_NAME = 1024
+};
+enum {
     DOS_HEADER_SIZE = 64,
     HEADER_SIZE = 20,
     BIG_OBJECT_HEADER_SIZE = 56,
@@ -165,7 +169,7 @@ static bool read_imports(Arena *arena, const Pe *pe, size_t directory, size_t re
         if (!name_address)
             break;
         const char *name = bytes_string(bytes_at(pe, name_address), 0);
-        if (!name)
+        if (!name || strlen(name) > LONGEST_DLL_NAME || at / record_size >= MOST_IMPORTS)
             return false;
         strlist_push_unique(arena, names, str_copy(arena, name));
     }

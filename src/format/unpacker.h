@@ -5,6 +5,10 @@
 
 #include <stdint.h>
 
+// The most that one zip file or offload bundle may hold. Far less input can claim it.
+#define UNPACKED_MOST_GB 64
+#define UNPACKED_MOST_BYTES ((uint64_t)UNPACKED_MOST_GB << 30)
+
 typedef enum Packing {
     PACKING_NONE,
     PACKING_DEFLATE, // with no header, as in a zip file

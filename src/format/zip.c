@@ -139,10 +139,17 @@ bool zip_read(Arena *arena, Bytes file, ZipMembers *members, Error *error)
         return error_set(error, "%s",
                          zip_has_magic(file) ? "the zip file is damaged or cut short"
                                              : "not a zip file");
+    uint64_t stored = 0, unpacked = 0;
     for (size_t at = 0; at < directory.size;) {
         ZipMember member = {0};
         if (!read_member(arena, file, directory, &at, &member, error))
             return false;
+        stored += member.stored.size;
+        unpacked += member.size;
+        if (stored > file.size)
+            return error_set(error, "the zip file is damaged: its members overlap");
+        if (unpacked > UNPACKED_MOST_BYTES)
+            return error_set(error, "the zip file unpacks to over %d GB", UNPACKED_MOST_GB);
         VEC_PUSH(arena, members, member);
     }
     return true;

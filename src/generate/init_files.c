@@ -45,7 +45,8 @@ const char *init_file_text(Arena *arena, const char *path)
     Buffer text = {0};
     if (file_is_regular(path))
         file_read_start(path, MOST_BYTES_READ, &text, NULL);
-    return buffer_finish(&text, arena);
+    const char *whole = buffer_finish(&text, arena), *unmarked = str_after(whole, "\xef\xbb\xbf");
+    return unmarked ? unmarked : whole;
 }
 
 bool init_files_have(StrList files, const char *extension)

@@ -1,7 +1,8 @@
 // Mistakes in flags that would otherwise give a wrong or puzzling build.
 #pragma once
 
-#include "manifest/document.h"
+#include "document/document.h"
+#include "manifest/manifest.h"
 
 // `for_device` is for those under `cuda:`; the others reach the host compiler.
 bool flag_check(Word flag, bool for_device, Error *error);

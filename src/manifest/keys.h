@@ -1,7 +1,8 @@
 // The manifest's keys: where each may stand, and what it takes.
 #pragma once
 
-#include "manifest/document.h"
+#include "document/document.h"
+#include "manifest/manifest.h"
 
 // In the order that one mapping's keys take effect.
 typedef enum Field {

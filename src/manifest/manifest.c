@@ -81,7 +81,7 @@ static bool check_entries(const Node *map, const char *key, size_t most, const c
 
 static const Node *default_variants(Arena *arena)
 {
-    return document_parse(arena, bytes_of("cpu:"), NULL);
+    return document_parse(arena, "", bytes_of("cpu:"), NULL);
 }
 
 static bool declare_variants(Loader *loader, const Node *map)
@@ -178,7 +178,7 @@ static bool parse(Arena *arena, const char *folder, Bytes content, const char *h
     const char *real_folder = file_real_path(arena, folder);
     *manifest = (Manifest){.folder = folder, .name = path_name(real_folder ? real_folder : folder)};
     Loader loader = {.arena = arena, .error = error, .manifest = manifest, .host = host};
-    const Node *root = document_parse(arena, content, error);
+    const Node *root = document_parse(arena, MANIFEST_NAME, content, error);
     for (size_t i = 0; root && i < overrides.count; i++)
         root = override_apply(arena, root, overrides.items[i], error);
     return root && read_project(&loader, root);

@@ -5,17 +5,13 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/map.h"
+#include "document/position.h"
 #include "gpu/amd_list.h"
 #include "gpu/arch_list.h"
 #include "gpu/cpu_features.h"
 #include "manifest/bundle_rules.h"
 
 #define MANIFEST_NAME "archway.yaml"
-
-// Both count from 1.
-typedef struct Position {
-    unsigned line, column;
-} Position;
 
 typedef struct Word {
     const char *text;

@@ -48,7 +48,7 @@ static bool read_value(Override *override, const char *text)
         return true;
     }
     Error cause;
-    const Node *node = document_parse(override->arena, bytes_of(text), &cause);
+    const Node *node = document_parse(override->arena, "", bytes_of(text), &cause);
     if (!node)
         return error_usage(override->error, "--set %s:%s", override->key,
                            strchr(cause.message, ' '));

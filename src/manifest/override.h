@@ -1,7 +1,8 @@
 // --set KEY=VALUE: a change to the document, before it is read as a manifest.
 #pragma once
 
-#include "manifest/document.h"
+#include "document/document.h"
+#include "manifest/manifest.h"
 
 #include <limits.h>
 

@@ -1,6 +1,6 @@
 #include "manifest/values.h"
 
-#include "manifest/text.h"
+#include "document/text.h"
 
 #include <ctype.h>
 #include <string.h>

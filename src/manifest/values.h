@@ -1,7 +1,8 @@
 // Nodes read as the values that keys take.
 #pragma once
 
-#include "manifest/document.h"
+#include "document/document.h"
+#include "manifest/manifest.h"
 
 // How one string falls into words.
 typedef enum Splitting {

@@ -113,8 +113,8 @@ static void test_keys(void **state)
                                 "  did you mean \"link_flags\"?");
     check(TARGET "colour: red",
           "5:5: unknown key \"colour\"\n"
-          "  the choices are: kind, only, per, sources, exclude, needs, output, include, defines, "
-          "flags, "
+          "  the choices are: kind, only, per, starts, sources, exclude, needs, output, include, "
+          "defines, flags, "
           "link, link_flags, remove_flags, env, rdc, private, c, cxx, cpu, cuda, rocm, metal, "
           "source_archs, glibc, when");
     check(TARGET "archs: 80", "5:5: \"archs\" can't be set here\n"

@@ -1,7 +1,8 @@
 // A YAML document as a tree of text, with aliases and merge keys resolved.
 #pragma once
 
-#include "manifest/manifest.h"
+#include "base/buffer.h"
+#include "document/position.h"
 
 typedef enum NodeType {
     NODE_TEXT,
@@ -25,8 +26,8 @@ enum {
     DOCUMENT_MOST_BYTES = 4 << 20
 };
 
-// An empty file gives a null node.
-const Node *document_parse(Arena *arena, Bytes content, Error *error);
+// An empty file gives a null node. The error is a usage error that starts "NAME:LINE:COLUMN: ".
+const Node *document_parse(Arena *arena, const char *name, Bytes content, Error *error);
 
 // Nothing, `~` or `null`.
 bool node_is_null(const Node *node);

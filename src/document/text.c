@@ -1,4 +1,4 @@
-#include "manifest/text.h"
+#include "document/text.h"
 
 #include <stdint.h>
 #include <string.h>

@@ -1,7 +1,8 @@
 // libyaml's complaints, put in terms of what the writer most likely did.
 #pragma once
 
-#include "manifest/manifest.h"
+#include "base/buffer.h"
+#include "document/position.h"
 
 #include <yaml.h>
 

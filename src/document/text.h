@@ -1,7 +1,8 @@
-// The manifest's bytes as UTF-8, and places in them.
+// A file's bytes as UTF-8, and places in them.
 #pragma once
 
-#include "manifest/manifest.h"
+#include "base/buffer.h"
+#include "document/position.h"
 
 // Gives UTF-8 with no byte-order mark and '\n' line ends, in which lines and columns are those
 // that an editor shows. A NUL follows it.

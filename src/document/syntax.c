@@ -1,6 +1,6 @@
-#include "manifest/syntax.h"
+#include "document/syntax.h"
 
-#include "manifest/text.h"
+#include "document/text.h"
 
 #include <string.h>
 
@@ -11,7 +11,7 @@ Position syntax_position(yaml_mark_t mark)
 
 bool syntax_refuse_tag(Position at, Error *error)
 {
-    manifest_error(error, at, "YAML reads a leading \"!\" as a tag");
+    position_error(error, at, "YAML reads a leading \"!\" as a tag");
     return error_hint(error, "put an exclusion in quotes, as in \"!src/old.c\"");
 }
 
@@ -31,7 +31,7 @@ bool syntax_check_characters(Bytes source, Position at, Error *error)
         Cursor cursor = cursor_start(source);
         cursor.at = at;
         cursor_move_to(&cursor, found);
-        manifest_error(error, cursor.at, "this character is %s", lookalikes[i][1]);
+        position_error(error, cursor.at, "this character is %s", lookalikes[i][1]);
         return error_hint(error, "%s", lookalikes[i][2]);
     }
     return true;
@@ -57,11 +57,11 @@ static bool explain_bytes(const yaml_parser_t *yaml, Bytes text, Error *error)
         offset--;
     cursor_move_to(&cursor, text.data + offset);
     if (strstr(yaml->problem, "control")) {
-        manifest_error(error, cursor.at, "a control character (U+%04X) isn't allowed",
+        position_error(error, cursor.at, "a control character (U+%04X) isn't allowed",
                        (unsigned)yaml->problem_value);
         return error_hint(error, "remove it");
     }
-    manifest_error(error, cursor.at, "this isn't UTF-8 text");
+    position_error(error, cursor.at, "this isn't UTF-8 text");
     return error_hint(error, "save the file as UTF-8");
 }
 
@@ -100,7 +100,7 @@ static const char *likely_fix(const char *context, const char *problem, char fou
 bool syntax_explain(const yaml_parser_t *yaml, Bytes text, Error *error)
 {
     if (!yaml->problem)
-        return error_set(error, "out of memory");
+        return position_error(error, (Position){1, 1}, "out of memory");
     if (yaml->error == YAML_READER_ERROR)
         return explain_bytes(yaml, text, error);
 
@@ -109,13 +109,13 @@ bool syntax_explain(const yaml_parser_t *yaml, Bytes text, Error *error)
     Position at = syntax_position(yaml->problem_mark);
     Position tab = find_leading_tab(text, at.line);
     if (tab.column && !strstr(context, "flow")) {
-        manifest_error(error, tab, "YAML doesn't allow tabs in indentation");
+        position_error(error, tab, "YAML doesn't allow tabs in indentation");
         return error_hint(error, "indent with spaces");
     }
     if (!check_nearby_characters(text, at.line, error))
         return false;
     if (strstr(context, "scanning an alias")) {
-        manifest_error(error, start, "YAML reads a leading \"*\" as an alias");
+        position_error(error, start, "YAML reads a leading \"*\" as an alias");
         return error_hint(error, "put a pattern in quotes, as in \"*.c\"");
     }
     if (strstr(context, " tag") || strstr(yaml->problem, "tag handle"))
@@ -126,9 +126,9 @@ bool syntax_explain(const yaml_parser_t *yaml, Bytes text, Error *error)
     // These are noticed only on a later line.
     bool unfinished = strstr(context, "simple key") || strstr(yaml->problem, "end of stream");
     if (!unfinished && strstr(context, "flow") && start.line != at.line)
-        manifest_error(error, at, "invalid YAML: %s in what starts at %u:%u", yaml->problem,
+        position_error(error, at, "invalid YAML: %s in what starts at %u:%u", yaml->problem,
                        start.line, start.column);
     else
-        manifest_error(error, unfinished ? start : at, "invalid YAML: %s", yaml->problem);
+        position_error(error, unfinished ? start : at, "invalid YAML: %s", yaml->problem);
     return error_hint(error, "%s", likely_fix(context, yaml->problem, *cursor.next));
 }

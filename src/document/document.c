@@ -1,7 +1,8 @@
-#include "manifest/document.h"
+#include "document/document.h"
 
-#include "manifest/syntax.h"
-#include "manifest/text.h"
+#include "base/map.h"
+#include "document/syntax.h"
+#include "document/text.h"
 
 #include <string.h>
 
@@ -52,12 +53,12 @@ static bool check_limits(Parser *parser, unsigned levels, size_t added_weight)
 {
     parser->weight += added_weight;
     if (levels > MOST_LEVELS)
-        return manifest_error(parser->error, event_start(parser), "nested more than %d levels deep",
+        return position_error(parser->error, event_start(parser), "nested more than %d levels deep",
                               MOST_LEVELS);
     if (parser->weight <= MOST_WEIGHT)
         return true;
-    manifest_error(parser->error, event_start(parser),
-                   "too large: with its aliases written out, the manifest has over %d values or "
+    position_error(parser->error, event_start(parser),
+                   "too large: with its aliases written out, the file has over %d values or "
                    "%d MB",
                    MOST_WEIGHT / NODE_WEIGHT, MOST_WEIGHT >> 20);
     return error_hint(parser->error, "use patterns such as src/**/*.c, and fewer nested aliases");
@@ -69,7 +70,7 @@ static const Node *read_alias(Parser *parser, unsigned level)
     const Node *node = map_get(&parser->anchors, name);
     if (node)
         return check_limits(parser, level + node->depth, node->weight) ? node : NULL;
-    manifest_error(parser->error, event_start(parser), "no anchor \"&%s\" ends before this alias",
+    position_error(parser->error, event_start(parser), "no anchor \"&%s\" ends before this alias",
                    name);
     error_hint(parser->error, "define it further up; if this is a pattern, put it in quotes");
     return NULL;
@@ -80,7 +81,7 @@ static bool read_scalar(Parser *parser, Node *node)
     const char *value = (const char *)parser->event.data.scalar.value;
     size_t length = parser->event.data.scalar.length;
     if (memchr(value, '\0', length))
-        return manifest_error(parser->error, node->at, "a value can't hold a NUL character");
+        return position_error(parser->error, node->at, "a value can't hold a NUL character");
     node->text = str_slice(parser->arena, value, length);
     node->plain = parser->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     cursor_seek(&parser->cursor, node->at);
@@ -114,10 +115,10 @@ static bool check_keys(Parser *parser, Arena *scratch, const Node *map, Map *key
     for (size_t i = 0; i < map->items.count; i += 2) {
         const Node *key = map->items.items[i];
         if (key->type != NODE_TEXT)
-            return manifest_error(parser->error, key->at, "a key must be text; put it in quotes");
+            return position_error(parser->error, key->at, "a key must be text; put it in quotes");
         const Node *earlier = map_get(keys, key->text);
         if (earlier && !str_equal(key->text, "<<")) {
-            manifest_error(parser->error, key->at, "\"%s\" is given twice, first on line %u",
+            position_error(parser->error, key->at, "\"%s\" is given twice, first on line %u",
                            key->text, earlier->at.line);
             return error_hint(parser->error, "join the two, or remove one");
         }
@@ -133,7 +134,7 @@ static bool merge(Parser *parser, Arena *scratch, const Node *value, Map *keys, 
     for (size_t i = 0; i < (several ? value->items.count : 1); i++) {
         const Node *from = several ? value->items.items[i] : value;
         if (from->type != NODE_MAP)
-            return manifest_error(parser->error, from->at,
+            return position_error(parser->error, from->at,
                                   "\"<<\" merges mappings, as in \"<<: *defaults\"");
         for (size_t j = 0; j < from->items.count; j += 2) {
             if (!map_add(scratch, keys, from->items.items[j]->text))
@@ -229,7 +230,7 @@ static const Node *read_stream(Parser *parser)
         if (node_is_null(node))
             continue;
         if (root != &nothing) {
-            manifest_error(parser->error, start, "a second YAML document starts here");
+            position_error(parser->error, start, "a second YAML document starts here");
             error_hint(parser->error, "remove the \"---\" line");
             return NULL;
         }
@@ -238,10 +239,10 @@ static const Node *read_stream(Parser *parser)
     return NULL;
 }
 
-const Node *document_parse(Arena *arena, Bytes content, Error *error)
+static const Node *parse(Arena *arena, Bytes content, Error *error)
 {
     if (content.size > DOCUMENT_MOST_BYTES) {
-        manifest_error(error, (Position){1, 1}, "the file is larger than %d MB",
+        position_error(error, (Position){1, 1}, "the file is larger than %d MB",
                        DOCUMENT_MOST_BYTES >> 20);
         error_hint(error, "name sources with patterns such as src/**/*.c");
         return NULL;
@@ -249,7 +250,7 @@ const Node *document_parse(Arena *arena, Bytes content, Error *error)
     Parser parser = {.arena = arena, .error = error, .text = text_decode(arena, content)};
     parser.cursor = cursor_start(parser.text);
     if (!yaml_parser_initialize(&parser.yaml)) {
-        error_set(error, "out of memory");
+        position_error(error, (Position){1, 1}, "out of memory");
         return NULL;
     }
     yaml_parser_set_encoding(&parser.yaml, YAML_UTF8_ENCODING);
@@ -258,5 +259,14 @@ const Node *document_parse(Arena *arena, Bytes content, Error *error)
     const Node *root = read_stream(&parser);
     yaml_event_delete(&parser.event);
     yaml_parser_delete(&parser.yaml);
+    return root;
+}
+
+const Node *document_parse(Arena *arena, const char *name, Bytes content, Error *error)
+{
+    Error cause;
+    const Node *root = parse(arena, content, &cause);
+    if (!root)
+        error_usage(error, "%s:%s", name, cause.message);
     return root;
 }
