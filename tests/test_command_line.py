@@ -40,7 +40,9 @@ def text_of(pattern):
 
 
 def test_each_command_in_the_sources_is_in_the_table(commands):
-    defined = re.findall(r'^const CliCommand \w+ = {\s*\.name = "(\w+)"', text_of("src/cli/*.c"), re.M)
+    defined = re.findall(
+        r'^const CliCommand \w+ = {\s*\.name = "(\w+)"', text_of("src/cli/*.c"), re.M
+    )
     assert sorted(defined) == sorted(commands), "see CLI_COMMANDS in src/cli/main.c"
 
 

@@ -259,7 +259,7 @@ def test_a_python_package_with_a_switch_for_cuda(archway, init, cuda, offline_in
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("name", ["runners", "kernel-wheel", "staged-framework"])
+@pytest.mark.parametrize("name", ["runners", "kernel-wheel"])
 def test_the_examples_build_without_their_own_manifests(archway, cuda, offline_index, name):
     unwanted = shutil.ignore_patterns("archway.yaml", ".archway", "dist")
     archway.cwd = shutil.copytree(

@@ -91,7 +91,9 @@ def elf_that_needs(name, times):
     start, size = 64 + 2 * 56, 16 * (times + 2)
     table = struct.pack("<QQ", 5, start + size) + struct.pack("<QQ", 1, 0) * times + bytes(16)
     end = start + size + len(name) + 1
-    header = struct.pack("<16sHHIQQQI6H", b"\x7fELF\2\1\1", 3, 62, 1, 0, 64, 0, 0, 64, 56, 2, 64, 0, 0)
+    header = struct.pack(
+        "<16sHHIQQQI6H", b"\x7fELF\2\1\1", 3, 62, 1, 0, 64, 0, 0, 64, 56, 2, 64, 0, 0
+    )
     loaded = struct.pack("<II6Q", 1, 4, 0, 0, 0, end, end, 4096)
     dynamic = struct.pack("<II6Q", 2, 4, start, start, start, size, size, 8)
     return header + loaded + dynamic + table + name + b"\0"

@@ -106,7 +106,7 @@ def check_edits(archway, tree, root, edited):
 
 def test_odd_paths_through_depfiles(archway, tree):
     source = "-a b/'é' \"$(>ran)\" #.c"
-    root = odd_project(tree, "-my \"$HOME\" `>ran` it's #日", source, {"sources": [source]}, {})
+    root = odd_project(tree, '-my "$HOME" `>ran` it\'s #日', source, {"sources": [source]}, {})
     check_edits(archway, tree, root, range(len(FOLDERS)))
 
 

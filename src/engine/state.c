@@ -9,7 +9,6 @@
 
 #include <stdlib.h>
 
-static const char HEADER[] = "archway state 1";
 enum {
     STATE_LIMIT = 1 << 30
 };
@@ -84,7 +83,8 @@ State *state_load(const char *path)
         decompress_append(&state->content, buffer_bytes(&frame), STATE_LIMIT)) {
         WireReader reader = {.rest = buffer_bytes(&state->content)};
         // Facts hold absolute paths, which would describe the old tree after a copy or a move.
-        if (str_equal(wire_text(&reader), HEADER) && str_equal(wire_text(&reader), state->folder))
+        if (str_equal(wire_text(&reader), STATE_HEADER) &&
+            str_equal(wire_text(&reader), state->folder))
             read_records(state, &reader);
     }
     buffer_free(&frame);
@@ -117,7 +117,7 @@ void state_save(State *state)
         }
     }
     Buffer content = {0};
-    wire_put_text(&content, HEADER);
+    wire_put_text(&content, STATE_HEADER);
     wire_put_text(&content, state->folder);
     wire_put_u32(&content, fact_count);
     buffer_add_bytes(&content, buffer_bytes(&facts));

@@ -4,6 +4,8 @@
 
 #include "engine/step.h"
 
+#define STATE_HEADER "archway state 1"
+
 typedef struct State State;
 
 State *state_load(const char *path);
