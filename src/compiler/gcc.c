@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "compiler/header_scan.h"
 #include "compiler/hip.h"
+#include "compiler/pack.h"
 #include "compiler/verify.h"
 #include "format/depfile.h"
 #include "format/escapes.h"
@@ -16,8 +17,7 @@ typedef struct GccUnit {
     StrList user_headers;    // under -MMD, what the compile itself listed
 } GccUnit;
 
-// Adds what it lists to `files`.
-static bool read_depfile(Arena *arena, const char *depfile, StrList *files)
+bool gcc_read_depfile(Arena *arena, const char *depfile, StrList *files)
 {
     Buffer text = {0};
     StrList listed = {0};
@@ -30,7 +30,7 @@ static bool read_depfile(Arena *arena, const char *depfile, StrList *files)
 
 void gcc_witness_depfile(Step *step, const char *depfile, Preprocessing preprocessing)
 {
-    if (read_depfile(step_arena(step), depfile, &preprocessing.files_read))
+    if (gcc_read_depfile(step_arena(step), depfile, &preprocessing.files_read))
         headers_witness(step, &preprocessing);
     else
         step->reason = "no-depfile";
@@ -68,6 +68,12 @@ static void key_on_real_flags(Step *step)
         unit_pass_through(&gcc->unit, "unknown-compiler");
 }
 
+static bool pack(Step *step, Cargo *cargo)
+{
+    const GccUnit *gcc = step->context;
+    return pack_host_compile(step, cargo, &gcc->probe, &gcc->command, false);
+}
+
 static void start_compile(Step *step)
 {
     GccUnit *gcc = step->context;
@@ -91,6 +97,7 @@ static void start_compile(Step *step)
     const char *depfile = mode ? step->outputs.items[1].written : own_depfile;
     gcc->all_headers = mode == DEPFILE_ALL ? depfile : own_depfile;
     step->command = compile_command(gcc);
+    step->pack = gcc->unit.identity->is_script ? NULL : pack;
     STRLIST_ADD(unit->arena, &step->command.arguments, "-o", step->outputs.items[0].written,
                 mode == DEPFILE_USER_HEADERS ? "-MMD" : "-MD", "-MF", depfile);
     arguments_append_to(unit->arena, gcc->command.depfile_options, &step->command.arguments);
@@ -143,7 +150,7 @@ static void ran(Step *step)
         witness(step);
         return;
     }
-    if (!read_depfile(gcc->unit.arena, step->outputs.items[1].written, &gcc->user_headers)) {
+    if (!gcc_read_depfile(gcc->unit.arena, step->outputs.items[1].written, &gcc->user_headers)) {
         step->reason = "no-depfile";
         return;
     }

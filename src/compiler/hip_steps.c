@@ -2,6 +2,7 @@
 #include "compiler/hip_unit.h"
 
 #include "compiler/gcc.h"
+#include "compiler/pack.h"
 
 #include <string.h>
 
@@ -140,12 +141,24 @@ static void ask_for_user_depfile(const HipTask *task, Step *step)
     arguments_append_to(unit->arena, task->line->depfile_options, &step->command.arguments);
 }
 
+// Without an id for the unit, clang makes one from the source's inode.
+static bool pack(Step *step, Cargo *cargo)
+{
+    const HipTask *task = step->context;
+    Key variables = {0};
+    hip_tools_add_variables(task->hip, &variables);
+    bool portable = key_is_empty(&variables) && task->line->cuid;
+    key_free(&variables);
+    return portable && pack_clang(step, cargo, step->command.arguments, task->line->inputs);
+}
+
 void hip_set_compile(const HipTask *task, Step *step, const char *action, const char *output)
 {
     const HipUnit *hip = task->hip;
     const Unit *unit = &hip->unit;
     set_cached_command(task, step, output);
     step->ran = hip_witness_headers;
+    step->pack = pack;
     StrList *words = &step->command.arguments;
     if (action)
         words->items[task->line->action] = action;

@@ -74,7 +74,7 @@ static void add_variables(Arena *arena, CompilerIdentity *identity, StrList envi
         add_field(arena, identity, *names, env_get_changed(environment, *names), are_paths);
 }
 
-static StrList cuda_variables(Arena *arena, StrList environment)
+StrList identity_cuda_variables(Arena *arena, StrList environment)
 {
     StrList all = env_all(arena);
     strlist_extend(arena, &all, environment);
@@ -95,7 +95,7 @@ static StrList cuda_variables(Arena *arena, StrList environment)
 void identity_add_cuda_variables(StrList environment, Key *key)
 {
     Arena arena = {0};
-    key_add_list(key, "variable", cuda_variables(&arena, environment));
+    key_add_list(key, "variable", identity_cuda_variables(&arena, environment));
     arena_free(&arena);
 }
 
@@ -107,7 +107,7 @@ static void add_cuda(Arena *arena, CompilerIdentity *identity, const char *host,
     identity->host = compiler_find(arena, host, env_get_changed(environment, "PATH"));
     add_program(arena, identity, "host compiler", identity->host);
     add_variables(arena, identity, environment, PROFILE_VARIABLES, false);
-    StrList variables = cuda_variables(arena, environment);
+    StrList variables = identity_cuda_variables(arena, environment);
     for (size_t i = 0; i < variables.count; i++)
         add_field(arena, identity, "variable", variables.items[i], false);
 }

@@ -23,6 +23,7 @@ const CompilerIdentity *identity_of(Engine *engine, const char *compiler, const 
                                     StrList environment);
 void identity_add_to_key(Arena *arena, const CompilerIdentity *identity, const Roots *roots,
                          Key *key);
-// Adds the variables that nvcc's own tools read.
+// The variables that nvcc's own tools read, as NAME=VALUE.
+StrList identity_cuda_variables(Arena *arena, StrList environment);
 void identity_add_cuda_variables(StrList environment, Key *key);
 bool program_is_script(const char *path);

@@ -3,6 +3,7 @@
 
 #include "base/path.h"
 #include "compiler/gcc.h"
+#include "compiler/pack.h"
 #include "os/env.h"
 
 #include <string.h>
@@ -65,11 +66,23 @@ void nvcc_key_command(const Task *task, Key *key, StrList words)
         key_add(key, "root", nvcc->roots.items[i].alias);
 }
 
+// Device debug information names files by paths that a worker would work out from its own folder.
+static bool may_run_elsewhere(const Task *task)
+{
+    const NvccUnit *nvcc = task->nvcc;
+    for (size_t i = 0; i < nvcc->tasks.count; i++)
+        if (nvcc_keeps_positions(nvcc->tasks.items[i]) && task->line->tool != TOOL_CUDAFE)
+            return false;
+    return task->line->tool != TOOL_FATBINARY && !nvcc->tools_are_hidden &&
+           (task->line->tool != TOOL_CICC || !nvcc->cicc_opens_library);
+}
+
 void nvcc_set_command(const Task *task, Step *step, StrList words)
 {
     const NvccUnit *nvcc = task->nvcc;
     step->command = (Command){words, .environment = nvcc->environment};
     step->cached = !nvcc->tools_are_hidden;
+    step->pack = may_run_elsewhere(task) ? pack_cuda_tool : NULL;
     if (task->line->tool == TOOL_CICC || task->line->tool == TOOL_PTXAS)
         step->cores = nvcc->command.split;
     nvcc_key_command(task, &step->key, words);
@@ -198,6 +211,12 @@ static void witness_host_compile(Step *step)
     step->cached &= step->result.messages.size == 0;
 }
 
+static bool pack_host(Step *step, Cargo *cargo)
+{
+    const Task *task = step->context;
+    return pack_host_compile(step, cargo, &task->nvcc->probe, &task->host, true);
+}
+
 static void prepare_host_compile(Step *step)
 {
     const Task *task = step->context;
@@ -213,6 +232,7 @@ static void prepare_host_compile(Step *step)
                 path_join(arena, nvcc->scratch, "host.d"));
     step->cached = true;
     step->ran = witness_host_compile;
+    step->pack = pack_host;
     key_add(&step->key, "step", "host-compile 1");
     unit_add_setting_to_key(&nvcc->unit, &step->key);
     key_add_digest(&step->key, "tool", nvcc->probe.tools);

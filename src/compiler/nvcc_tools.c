@@ -37,7 +37,8 @@ static bool add_cicc_files(NvccUnit *nvcc, const char *cicc, Key *content)
     for (size_t i = 0; i < entries.count; i++)
         if (str_ends(entries.items[i].name, ".bc"))
             found &= add_tool_file(nvcc, path_join(arena, folder, entries.items[i].name), content);
-    if (file_info(cicc).stamp.size < SMALLEST_WHOLE_CICC)
+    nvcc->cicc_opens_library = file_info(cicc).stamp.size < SMALLEST_WHOLE_CICC;
+    if (nvcc->cicc_opens_library)
         add_tool_file(nvcc, path_join(arena, path_folder(arena, cicc), "../lib64/libnvvm.so"),
                       content);
     return found;

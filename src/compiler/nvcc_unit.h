@@ -38,9 +38,10 @@ struct NvccUnit {
     Roots roots;         // the unit's, and the scratch folder
     StrList environment; // for the tools
     Digest tools[TOOL_HOST_COMPILE + 1];
-    StrList tool_files;    // all that the toolkit's steps read, apart from their inputs
-    bool tools_are_hidden; // one is a script, so nothing says when its results change
-    VEC(Task *) tasks;     // in the plan's order
+    StrList tool_files;      // all that the toolkit's steps read, apart from their inputs
+    bool tools_are_hidden;   // one is a script, so nothing says when its results change
+    bool cicc_opens_library; // libnvvm, from beside itself
+    VEC(Task *) tasks;       // in the plan's order
     Steps fillers;
 
     Step *module_id; // ends when the id's file is written

@@ -171,6 +171,10 @@ static void open_units(Engine *engine)
     size_t room = 2 * (size_t)load.cores + 2;
     if (load.idle_cores && engine->open >= room && engine->open < 4 * room + 32)
         room = engine->open + 1;
+    size_t appetite = offload_appetite(engine, load);
+    if (engine->open + appetite > room &&
+        engine->open < room + engine->options.settings->remote_jobs)
+        room = engine->open + appetite;
     if (!engine->gated_sorted)
         qsort(engine->gated.items, engine->gated.count, sizeof(GatedStep), compare_gated);
     engine->gated_sorted = true;
@@ -207,7 +211,7 @@ static void await_event(Engine *engine)
         process_also_wake_for(replies);
         patience = replies < 0 ? 0 : 0.1;
     }
-    patience = has_ready(engine) ? 0 : patience;
+    patience = has_ready(engine) || offload_is_due(engine) ? 0 : patience;
     Step *ended = NULL;
     if (has_commands(engine))
         ended = runner_poll(engine->runner, patience);
@@ -218,6 +222,7 @@ static void await_event(Engine *engine)
         phases_command_ended(ended);
     if (has_requests(engine))
         remote_dispatch(engine->remote);
+    offload_tend(engine);
 }
 
 bool engine_run(Engine *engine)
@@ -234,7 +239,7 @@ bool engine_run(Engine *engine)
         open_units(engine);
         advance_ready(engine, until);
         if (!has_ready(engine) && !has_commands(engine) && !has_requests(engine) &&
-            !engine->gated.count)
+            !engine->gated.count && !engine->offloads.count)
             break;
         await_event(engine);
         events_show_progress(engine);

@@ -23,7 +23,8 @@ struct Engine {
     Runner *runner; // likewise
     Remote *remote; // likewise; NULL if there is none
     bool remote_tried;
-    State *state; // or NULL
+    Steps offloads; // running steps that are offered to remote workers
+    State *state;   // or NULL
     Counters counters;
     Buffer journal; // events not yet written
     uint64_t last_id;
@@ -79,6 +80,18 @@ void sharing_advance(Step *step);
 void sharing_cancel(Step *step);
 // The outputs are in the local cache. A NULL result withdraws all that are under the key.
 void sharing_upload(Step *step, Digest key, const StoredResult *result);
+
+// offload.c
+// In place of runner_submit. False if the step is only for this machine.
+bool offload_submit(Step *step);
+// Its command has ended, or the step is cancelled.
+void offload_end(Step *step);
+// After each runner_poll.
+void offload_tend(Engine *engine);
+// Whether offload_tend has work as soon as the runner has been polled.
+bool offload_is_due(const Engine *engine);
+// How many more units should be open, to find work for free remote slots.
+size_t offload_appetite(const Engine *engine, RunnerLoad load);
 
 // events.c
 // Gives a new step its id.

@@ -112,11 +112,13 @@ static void execute(Step *step)
     }
     step->phase = PHASE_RUNNING;
     step->started = 0;
-    runner_submit(engine_runner(step->engine), step);
+    if (!offload_submit(step))
+        runner_submit(engine_runner(step->engine), step);
 }
 
 void phases_command_ended(Step *step)
 {
+    offload_end(step);
     step->phase = PHASE_RAN;
     events_command_ended(step);
     if (step->result.status != 0) {

@@ -250,6 +250,7 @@ void step_end(Step *step, StepOutcome outcome)
     step->phase = PHASE_DONE;
     step->outcome = outcome;
     sharing_cancel(step);
+    offload_end(step);
     if (step->twin)
         leave_twin(step);
     Step *root = step_root(step);

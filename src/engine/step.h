@@ -17,6 +17,8 @@ typedef struct Engine Engine;
 typedef struct Step Step;
 typedef void StepHook(Step *step);
 typedef VEC(Step *) Steps;
+typedef struct Cargo Cargo;
+typedef bool StepPacker(Step *step, Cargo *cargo);
 
 typedef struct StepOutput {
     const char *path;    // where it belongs
@@ -75,7 +77,8 @@ struct Step {
     unsigned cores;       // threads it keeps busy; 0 counts as 1
     double after_seconds; // estimated time of the longest chain that waits for it
     StepHook *prepare, *missed, *resume, *ran, *check, *finished;
-    void *context; // for the hooks
+    StepPacker *pack; // lets its command run on a remote worker: see cargo.h
+    void *context;    // for the hooks
 
     // Reported by hooks, before the store phase.
     Facts facts;           // what it turned out to depend on; after a hit, what the stored one did
@@ -120,6 +123,7 @@ struct Step {
     Arena memory;            // of a top-level step: see step_arena
     struct Before *before;   // what its lookup found in place: see why.h
     struct Sharing *sharing; // its lookup in the remote cache: see sharing.c
+    struct Offload *offload; // its way to a remote worker: see offload.c
     void *runner_data;       // the runner's own
 };
 

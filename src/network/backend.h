@@ -55,3 +55,4 @@ struct Backend {
 Backend *http_backend_open(const Settings *settings, Error *error);
 Backend *s3_backend_open(const Settings *settings, Error *error);
 Backend *folder_backend_open(const Settings *settings, Error *error);
+Backend *grpc_backend_open(const Settings *settings, Error *error);

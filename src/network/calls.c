@@ -329,6 +329,7 @@ static Backend *open_backend(const Settings *settings, Error *error)
         {"http", http_backend_open},
         {"s3:", s3_backend_open},
         {"file:", folder_backend_open},
+        {"grpc", grpc_backend_open},
     };
     for (size_t i = 0; i < COUNT_OF(SCHEMES); i++)
         if (str_starts(settings->remote_cache, SCHEMES[i].start))

@@ -1,6 +1,7 @@
 // archway-network: all of Archway's network code, so that the launcher needn't load any. Archway
 // starts it with a listening socket for its standard input, and it reads the settings itself.
 #include "network/cache.h"
+#include "network/executor.h"
 #include "network/loop.h"
 #include "network/server.h"
 #include "network/trouble.h"
@@ -24,6 +25,11 @@ static void handle(Request *request)
     case MESSAGE_UPLOAD:
         cache_handle(request);
         break;
+    case MESSAGE_RESERVE:
+    case MESSAGE_EXECUTE:
+    case MESSAGE_BLAME:
+        executor_handle(request);
+        break;
     case MESSAGE_FINISH: // its answer is that the channel closes
         request->abandoned = owner_left;
         cache_finish(loop_stop);
@@ -46,10 +52,12 @@ int main(int argc, char **argv)
         if (str_equal(argv[1], "--serve-launcher"))
             trouble_share();
         cache_open(&settings);
+        executor_open(&settings);
         server_open(0, handle);
         loop_run();
         cache_close();
         server_close();
+        executor_close();
         loop_close();
     } else {
         terminal_say("working without the network: %s", error.message);

@@ -45,6 +45,16 @@ static void detach(Request *request)
     request->client = NULL;
 }
 
+void request_tell_news(Request *request, uint32_t news)
+{
+    Buffer payload = {0};
+    wire_put_u32(&payload, news);
+    if (request->client)
+        send_message(request->client,
+                     (Message){MESSAGE_NEWS, request->number, buffer_bytes(&payload)});
+    buffer_free(&payload);
+}
+
 void request_reply(Request *request, bool done, Bytes payload)
 {
     if (request->client) {
@@ -76,7 +86,7 @@ static void take_message(Client *client, Message message)
     *request = (Request){.kind = message.kind, .number = message.number};
     request->payload = (Bytes){(const char *)(request + 1), message.payload.size};
     memcpy(request + 1, message.payload.data, message.payload.size);
-    if (message.kind != MESSAGE_UPLOAD) {
+    if (message.kind != MESSAGE_UPLOAD && message.kind != MESSAGE_BLAME) {
         request->client = client;
         request->next = client->requests;
         if (request->next)

@@ -24,5 +24,6 @@ void server_open(int listener, RequestHandler *handle);
 // Takes in all that clients have sent so far.
 void server_drain(void);
 void server_close(void);
+void request_tell_news(Request *request, uint32_t news);
 // Frees the request. Nothing is sent for a kind that has no reply.
 void request_reply(Request *request, bool done, Bytes payload);

@@ -12,6 +12,7 @@ static const double HELPER_PATIENCE = 20;
 typedef struct Pending {
     RemoteReply *reply; // NULL once it is answered or cancelled
     void *context;
+    RemoteNews *hear; // or NULL
 } Pending;
 
 struct Remote {
@@ -56,9 +57,14 @@ uint64_t remote_ask(Remote *remote, MessageKind kind, Bytes payload, RemoteReply
 {
     if (!remote->pending++)
         remote->heard = clock_seconds();
-    VEC_PUSH(&remote->arena, &remote->requests, (Pending){reply, context});
+    VEC_PUSH(&remote->arena, &remote->requests, (Pending){reply, context, NULL});
     send_message(remote, (Message){kind, remote->requests.count, payload});
     return remote->requests.count;
+}
+
+void remote_listen(Remote *remote, uint64_t number, RemoteNews *hear)
+{
+    remote->requests.items[number - 1].hear = hear;
 }
 
 void remote_tell(Remote *remote, MessageKind kind, Bytes payload)
@@ -99,6 +105,15 @@ static void answer(Remote *remote, uint64_t number, bool done, Bytes payload)
         request.reply(request.context, done, payload);
 }
 
+static void pass_on_news(const Remote *remote, Message message)
+{
+    if (!message.number || message.number > remote->requests.count)
+        return;
+    Pending request = remote->requests.items[message.number - 1];
+    if (request.reply && request.hear)
+        request.hear(request.context, wire_u32(&(WireReader){.rest = message.payload}));
+}
+
 void remote_dispatch(Remote *remote)
 {
     size_t before = remote->received.size;
@@ -108,7 +123,9 @@ void remote_dispatch(Remote *remote)
         remote->heard = clock_seconds();
     Bytes rest = buffer_bytes(&remote->received);
     for (Message message; message_read(&rest, &message);)
-        if (message.kind != MESSAGE_ALIVE)
+        if (message.kind == MESSAGE_NEWS)
+            pass_on_news(remote, message);
+        else if (message.kind != MESSAGE_ALIVE)
             answer(remote, message.number, message.kind == MESSAGE_DONE, message.payload);
     message_keep_rest(&remote->received, rest);
     remote->lost |= !open || (remote->pending && now > remote->heard + HELPER_PATIENCE);

@@ -9,6 +9,9 @@ typedef struct Remote Remote;
 // every request fails with an empty one.
 typedef void RemoteReply(void *context, bool done, Bytes payload);
 
+// Called for each MESSAGE_NEWS before the reply, with the same context.
+typedef void RemoteNews(void *context, uint32_t news);
+
 // Reaches the helper of the build that this process is part of, or starts one. NULL if the settings
 // name no server, or there is no helper to be had.
 Remote *remote_open(const Settings *settings);
@@ -18,6 +21,7 @@ void remote_close(Remote *remote);
 // Returns the request's number, which isn't 0.
 uint64_t remote_ask(Remote *remote, MessageKind kind, Bytes payload, RemoteReply *reply,
                     void *context);
+void remote_listen(Remote *remote, uint64_t number, RemoteNews *hear);
 void remote_tell(Remote *remote, MessageKind kind, Bytes payload);
 // Its reply won't be called.
 void remote_cancel(Remote *remote, uint64_t number);

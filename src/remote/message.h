@@ -14,13 +14,16 @@ typedef enum MessageKind {
                      // (remote/entry.h)
     MESSAGE_FETCH,   // an EntryResult, whose blobs are to be put in the local cache
     MESSAGE_COSTS,   // a u32 number of a cost table, to be merged into the local one
-    MESSAGE_EXECUTE, // a command to run on a remote worker
+    MESSAGE_RESERVE, // a u32 urgency. Has only news: a remote slot is held until it is cancelled
+    MESSAGE_EXECUTE, // an Action (remote/action.h). Reply: its ActionOutcome
     MESSAGE_FINISH,  // from its owner: end the uploads and exit
     // To the helper, which doesn't reply.
     MESSAGE_UPLOAD, // a key; then, unless it is withdrawn, a u32 that is 1 if older results are
                     // kept, and an EntryResult whose blobs are in the local cache
     MESSAGE_CANCEL, // the request with this number is no longer wanted
+    MESSAGE_BLAME,  // what a worker printed for a command that then succeeded here
     // From the helper.
+    MESSAGE_NEWS, // a u32 ActionStage of a request that goes on
     MESSAGE_DONE,
     MESSAGE_FAILED,
     MESSAGE_ALIVE, // every second to those who wait, so that they can tell a hung helper

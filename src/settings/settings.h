@@ -34,6 +34,7 @@ typedef struct Settings {
     const char *remote_instance;     // ARCHWAY_REMOTE_INSTANCE, or NULL
     const char *remote_platform;     // ARCHWAY_REMOTE_PLATFORM: NAME=VALUE, with commas; or NULL
     unsigned remote_jobs;            // ARCHWAY_REMOTE_JOBS: steps on remote workers at once
+    bool remote_first; // ARCHWAY_REMOTE_FIRST: steps go there even while cores here are idle
 } Settings;
 
 bool settings_load(Arena *arena, Settings *settings, Error *error);

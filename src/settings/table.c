@@ -254,6 +254,11 @@ static bool read_remote_platform(Settings *settings, SettingValue value)
     return true;
 }
 
+static bool read_remote_first(Settings *settings, SettingValue value)
+{
+    return parse_switch(value.text, &settings->remote_first);
+}
+
 static bool read_remote_jobs(Settings *settings, SettingValue value)
 {
     double jobs = 0;
@@ -292,6 +297,7 @@ const Setting SETTING_TABLE[] = {
     {"remote_platform", "ARCHWAY_REMOTE_PLATFORM", read_remote_platform,
      "properties such as OSFamily=linux,pool=large", false},
     {"remote_jobs", "ARCHWAY_REMOTE_JOBS", read_remote_jobs, "a number of jobs, from 1", false},
+    {"remote_first", "ARCHWAY_REMOTE_FIRST", read_remote_first, A_SWITCH, false},
     {0},
 };
 

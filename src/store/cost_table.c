@@ -29,6 +29,8 @@ static uint32_t towards(uint32_t old, uint32_t seen, double rise, double fall)
 // Too little memory costs more than too much, so a record rises faster than it falls.
 static CostRecord blend(CostRecord old, CostRecord seen)
 {
+    if (!seen.kilobytes) // a remote worker doesn't tell
+        seen.kilobytes = old.kilobytes;
     if (seen.name.path) {
         seen.milliseconds = towards(old.milliseconds, seen.milliseconds, 1, 0.5);
         seen.kilobytes = towards(old.kilobytes, seen.kilobytes, 1, 0.5);
