@@ -1,4 +1,4 @@
-"""Valid inputs for each fuzz harness to start from. The installed compilers make the binary ones."""
+"""Valid inputs for each fuzz harness to start from. Installed compilers make the binary ones."""
 
 from __future__ import annotations
 
@@ -78,7 +78,7 @@ TEXTS = {
     ],
     "journal": ["".join(json.dumps(line) + "\n" for line in JOURNAL)],
     "logs": [
-        "# ninja log v7\n0\t90\t1700000000000000000\ta.o\tabc\n90\t99\t1700000000000000001\ta\tdef\n",
+        "# ninja log v7\n0\t90\t1700000000000000000\ta.o\tab\n90\t99\t1700000000000000001\ta\tcd\n",
         '[{"name":"set","ph":"B","ts":1,"args":{"functionArgs":"a","location":"x:1"}},\n'
         '{"ph":"E","ts":9000}]',
     ],

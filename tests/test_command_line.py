@@ -140,6 +140,7 @@ def test_the_man_page_is_clean_and_complete(archway, tool, commands):
         assert all(flag in section for flag in flags_in(text))
     variables = set(re.findall(r"\bARCHWAY_[A-Z_]+", text_of("docs/settings.md")))
     assert not (variables | {"NO_COLOR"}) - set(shown.split()), "see src/cli/manual.c"
+    assert not re.findall(r"(ARCHWAY_\w+)\s+The setting", shown), "see SETTING_MEANINGS there"
 
 
 def test_install_puts_each_file_where_it_is_looked_for(archway, tool, tmp_path):

@@ -26,7 +26,7 @@ CASES = {
     "archway cache verify ve": "archway cache verify ve",
     "archway package --format wh": "archway package --format wheel",
     "archway package --format=wh": "archway package --format=wheel",
-    "archway package --format=oci --compression g": "archway package --format=oci --compression gzip",
+    "archway package --jobs=2 --compression g": "archway package --jobs=2 --compression gzip",
     "archway inspect summ": "archway inspect summary.so",
     "archway build -C su": "archway build -C sub\\ dir/",
     "archway build --directory=su": "archway build --directory=sub\\ dir/",

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.projects import PLATFORM, files_under, output_of
+from support.projects import PLATFORM, files_under, journal, output_of
 
 CLEAN = """\
 name: café
@@ -88,6 +88,7 @@ def odd_project(tree, root, source, settings, variant):
     text += f'int main(void) {{ printf("%d", {"+".join(f"N{n}" for n in numbers)}); }}\n'
     target = {"kind": "program", "include": [f"./{name}" for name in FOLDERS], **settings}
     manifest = {"name": "odd", "variants": {"v": variant}, "targets": {"app": target}}
+    text += "__global__ void k() {}\n" * source.endswith(".cu")
     files = {f"{FOLDERS[n]}/{n}.h": f"#define N{n} 1\n" for n in numbers}
     return tree({**files, source: text, "archway.yaml": json.dumps(manifest)}, root)
 
@@ -101,6 +102,10 @@ def check_edits(archway, tree, root, edited):
         archway("build")
         assert output_of(root, "v") == str(len(FOLDERS) + count), FOLDERS[n]
         assert f"{FOLDERS[n]}/{n}.h" in archway("explain").stdout
+    archway("report", "--html", "report.html", "--trace", "trace.json")
+    (source,) = {event.unit for event in journal(root).where(kind="compile")}
+    assert json.dumps(source)[1:-1] in json.dumps(json.loads((root / "trace.json").read_text()))
+    assert json.dumps(source)[1:-1] in json.dumps(archway("report", "--json").json())
     assert "ran" not in files_under(root) and (root / PLATFORM / "v/app").is_file()
 
 

@@ -13,6 +13,33 @@ enum {
     LINE_WIDTH = 72
 };
 
+// The table of settings has each one's variable, and what it takes.
+static const char *const SETTING_MEANINGS[][2] = {
+    {"cache", "Where the cache is."},
+    {"cache_size", "The cache's limit. The least recently used entries go first."},
+    {"compression", "How hard the cache is compressed."},
+    {"base_dir", "Folders whose place doesn't matter to the cache, separated by colons."},
+    {"toolchains", "More toolkit roots, searched first, separated by colons."},
+    {"map_toolkits", "Whether a toolkit's place doesn't matter to the cache either."},
+    {"jobs", "The cores to use."},
+    {"memory", "The memory to use."},
+    {"time_limit", "How long one step may take."},
+    {"disable", "Run plain compilers, with no cache."},
+    {"reproducible", "Reuse device code only for identical input."},
+    {"verify", "Check hits against the plain compiler."},
+    {"cmake_profile", "Record the configure step of cmake targets, for the trace."},
+    {"remote_cache", "The cache that is shared with other machines."},
+    {"remote_read_only", "Store nothing in the remote cache."},
+    {"remote_timeout", "How long to wait for a server."},
+    {"remote_ca", "The certificates to trust."},
+    {"remote_headers_file", "Headers to send to servers."},
+    {"remote_exec", "The Remote Execution API server that runs steps."},
+    {"remote_instance", "The instance on that server."},
+    {"remote_platform", "What its workers must have."},
+    {"remote_jobs", "How many steps run there at once."},
+    {"remote_first", "Send steps there even while this machine has room."},
+};
+
 static const char *const OTHER_VARIABLES[][2] = {
     {"ARCHWAY_SETTINGS", "Another settings file, or \"none\" to read none."},
     {"ARCHWAY_SKIP", "Patterns of the variants that a build leaves out."},
@@ -122,13 +149,22 @@ static void add_command(Arena *arena, Buffer *page, const CliCommand *command)
     add_request(page, ".PP", str_concat(arena, "Example: ", command->example));
 }
 
+static const char *meaning_of(const Setting *setting)
+{
+    for (size_t i = 0; i < COUNT_OF(SETTING_MEANINGS); i++)
+        if (str_equal(SETTING_MEANINGS[i][0], setting->name))
+            return SETTING_MEANINGS[i][1];
+    return "";
+}
+
 static void add_environment(Arena *arena, Buffer *page)
 {
     add_request(page, ".SH ENVIRONMENT",
                 "A flag overrides a variable, and a variable overrides the settings file.");
     for (const Setting *setting = SETTING_TABLE; setting->name; setting++)
         add_entry(page, setting->variable,
-                  str_format(arena, "The setting \"%s\": %s.", setting->name, setting->expected));
+                  str_format(arena, "%s The setting \"%s\" takes %s.", meaning_of(setting),
+                             setting->name, setting->expected));
     add_entries(page, OTHER_VARIABLES, COUNT_OF(OTHER_VARIABLES));
 }
 
