@@ -1,0 +1,3 @@
+module example/choosing
+
+go 1.19
