@@ -14,7 +14,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from gpu_check import builds, predictions
+from gpu_check import builds, predictions, timing
 from gpu_check.machine import Gpu, find_gpu, find_toolkit
 from gpu_check.session import REPOSITORY, Failure, Row, Session
 
@@ -28,6 +28,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--cuda", metavar="VERSION", help="default: the newest that fits; 12.4 for a bundle")
     add("--no-gpu", action="store_true", help="assume an H100, and do all but launch kernels")
     add("--only", action="append", choices=GROUPS, help="only these checks; may be repeated")
+    add("--minutes", type=float, default=60, help="fail what is unfinished then; default: 60")
     add("--log", type=Path, default=Path("gpu-check.log"), help="gets every command and its output")
     add("--work", type=Path, metavar="DIR", help="where to make the temporary folder (700 MB)")
     return parser.parse_args()
@@ -38,6 +39,7 @@ GROUPS = {
     "rdc": builds.check_relocatable_code,
     "cublas": builds.check_cublas,
     "inspect": predictions.check_predictions,
+    "time": timing.check_time_to_choose,
 }
 
 
@@ -53,15 +55,16 @@ def check_all(session: Session, options: argparse.Namespace) -> bool:
     gpu = Gpu.assumed() if options.no_gpu else find_gpu(session)
     toolkit = find_toolkit(session, gpu, options.cuda)
     program = session.archway("--version").stdout.strip()
-    with ThreadPoolExecutor(len(GROUPS) + 1) as pool:
-        groups = [
-            pool.submit(GROUPS[name], session, gpu, toolkit) for name in options.only or GROUPS
-        ]
+    names = [name for name in GROUPS if name in (options.only or GROUPS)]
+    with ThreadPoolExecutor(len(GROUPS)) as pool:
+        groups = [pool.submit(GROUPS[n], session, gpu, toolkit) for n in names if n != "time"]
         if options.bundle:
             groups.append(pool.submit(builds.check_bundle, session, gpu, options.bundle.absolute()))
         rows = [row for group in groups for row in group.result()]
+    if "time" in names:  # once the machine is quiet
+        rows += GROUPS["time"](session, gpu, toolkit)
     print_table(gpu, toolkit.release, program, rows)
-    return all(row.passed for row in rows)
+    return bool(rows) and all(row.passed for row in rows)
 
 
 def main() -> int:
@@ -72,7 +75,8 @@ def main() -> int:
             options.log.open("w", encoding="utf-8") as log,
             tempfile.TemporaryDirectory(prefix="gpu-check-", dir=options.work) as work,
         ):
-            session = Session(options.archway.absolute(), Path(work).resolve(), log)
+            program, seconds = options.archway.absolute(), 60 * options.minutes
+            session = Session(program, Path(work).resolve(), log, seconds)
             if options.make_bundle:
                 builds.make_bundle(session, options.cuda or "12.4", options.make_bundle)
                 return 0

@@ -183,6 +183,13 @@ def check_choices(project: Project, gpu: Gpu, toolkit: Toolkit, rows: list[Row])
         seen.append("of " + ", ".join(sorted(f.parent.name for f in dist.glob("*/*/runner"))))
         if gpu.real:
             seen.append(launch(session, gpu, session.program, "select", dist, "--", "runner"))
+    with session.check(rows, "The starter runs the best variant") as seen:
+        starter = only(dist, "*/start")
+        first = session.run(starter, env={"CUDA_VISIBLE_DEVICES": ""}).stdout.splitlines()[0]
+        expect(first.startswith("running on CPU"), f"with the GPU hidden: {first}")
+        seen.append("on the CPU with the GPU hidden")
+        if gpu.real:
+            seen.append(f"on the GPU: {launch(session, gpu, starter)}")
     if gpu.real:
         with session.check(rows, "`select` with the GPU named by its UUID") as seen:
             seen.append(expect_choice(select(session, gpu, dist, gpu.uuid), project.variant))
@@ -226,9 +233,11 @@ def check_example(session: Session, gpu: Gpu, toolkit: Toolkit) -> list[Row]:
         seen.append(launch(session, gpu, project.output("runner"), env=NO_JIT))
     choices: list[Row] = []
     with session.check(choices, "The example's other variants build") as seen:
+        project.settings["targets.start"] = "{kind: starter, starts: runner}"
         project.build()
         seen += [f"`{name}` for {archs}" for name, archs in rivals.items()]
     check_choices(project, gpu, toolkit, choices)
+    del project.settings["targets.start"]
     check_rebuilds(project, gpu, rows, "Example")
     return choices + rows
 

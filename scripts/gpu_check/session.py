@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import os
 import shlex
 import subprocess
@@ -17,10 +18,15 @@ from typing import TextIO
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 SOURCES = REPOSITORY / "tests/gpu_sources"
-BUILD_SECONDS = 1800
 LAUNCH_SECONDS = 90
 
-Done = subprocess.CompletedProcess[str]
+
+@dataclass(frozen=True)
+class Done:
+    returncode: int
+    stdout: str
+    stderr: str
+    seconds: float
 
 
 class Failure(Exception):
@@ -40,10 +46,11 @@ class Row:
 
 
 class Session:
-    def __init__(self, program: Path, work: Path, log: TextIO) -> None:
+    def __init__(self, program: Path, work: Path, log: TextIO, seconds: float) -> None:
+        self.deadline = time.monotonic() + seconds
         self.program, self.work = program, work
         self._log, self._lock = log, threading.Lock()
-        steering = ("ARCHWAY_", "NVCC_", "CUDA_FORCE_", "CUDA_DISABLE_")
+        steering = ("ARCHWAY_", "NVCC_", "CUDA_FORCE_", "CUDA_DISABLE_", "CUDA_MODULE_")
         self.env = {
             name: value
             for name, value in os.environ.items()
@@ -66,11 +73,13 @@ class Session:
         *command: str | Path,
         env: dict[str, str] | None = None,
         check: bool = True,
-        seconds: int = BUILD_SECONDS,
+        seconds: float = math.inf,
     ) -> Done:
         words = [str(word) for word in command]
         shown = shlex.join([*(f"{name}={value}" for name, value in (env or {}).items()), *words])
         started = time.monotonic()
+        seconds = min(seconds, self.deadline - started)
+        expect(seconds > 0, "the time is up; see --minutes")
         try:
             done = subprocess.run(
                 words,
@@ -82,13 +91,13 @@ class Session:
                 timeout=seconds,
             )
         except subprocess.TimeoutExpired as late:
-            raise Failure(f"no end after {seconds} s\n{shown}\n{late.stderr!r}") from None
+            raise Failure(f"no end after {seconds:.0f} s\n{shown}\n{late.stderr!r}") from None
         took = time.monotonic() - started
         record = f"$ {shown}\n{done.stdout}{done.stderr}[exit {done.returncode}, {took:.1f} s]\n"
         self.log(record)
         if check and done.returncode:
             raise Failure(f"{Path(words[0]).name} exited with {done.returncode}\n{record}")
-        return done
+        return Done(done.returncode, done.stdout, done.stderr, took)
 
     def archway(
         self, *arguments: str | Path, env: dict[str, str] | None = None, check: bool = True
@@ -104,6 +113,7 @@ class Session:
             yield row.seen
             row.passed = True
             self.log(f"PASSED {name}: {'; '.join(row.seen)}\n")
+            print(f"passed {name}", file=sys.stderr, flush=True)
         except Exception as failure:
             account = str(failure) if isinstance(failure, Failure) else traceback.format_exc()
             row.seen.append((str(failure) or repr(failure)).splitlines()[0])

@@ -1,5 +1,5 @@
 // Launches a kernel and prints the architecture that it was compiled for. Exits 0 if it ran, 3 if
-// the program has no code for this GPU, and 1 for any other error.
+// the launch was refused, and 1 for any other error.
 #include <cstdio>
 
 static __global__ void report(int *architecture)
@@ -11,34 +11,37 @@ static __global__ void report(int *architecture)
 
 cudaError_t launch_second(int *value);
 
-static cudaError_t launch(int *architecture)
+static cudaError_t launch(int *value)
 {
-    int *value = nullptr;
-    cudaError_t status = cudaMalloc(&value, sizeof *value);
-    if (!status)
-        status = cudaMemset(value, 0, sizeof *value);
 #ifdef WITH_SECOND
-    if (!status)
-        status = launch_second(value);
+    if (cudaError_t status = launch_second(value))
+        return status;
 #endif
-    if (!status) {
-        report<<<1, 1>>>(value);
-        status = cudaGetLastError();
-    }
-    return status ? status : cudaMemcpy(architecture, value, sizeof *value, cudaMemcpyDeviceToHost);
+    report<<<1, 1>>>(value);
+    return cudaGetLastError();
+}
+
+static int fail(cudaError_t status, bool launching)
+{
+    printf("%s\n", cudaGetErrorName(status));
+    // A launch has many ways to say so. Code that is loaded eagerly is refused by an earlier call.
+    bool no_code = status == cudaErrorNoKernelImageForDevice ||
+                   status == cudaErrorUnsupportedPtxVersion ||
+                   status == cudaErrorJitCompilationDisabled;
+    return no_code || (launching && status != cudaErrorMemoryAllocation) ? 3 : 1;
 }
 
 int main()
 {
-    int architecture = 0;
-    cudaError_t status = launch(&architecture);
-    if (!status && architecture) {
-        printf("code for %d\n", architecture);
-        return 0;
-    }
-    printf("%s\n", status ? cudaGetErrorName(status) : "the kernel wrote nothing");
-    bool no_code =
-        status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction ||
-        status == cudaErrorUnsupportedPtxVersion || status == cudaErrorJitCompilationDisabled;
-    return no_code ? 3 : 1;
+    int architecture = 0, *value = nullptr;
+    if (cudaError_t status = cudaMalloc(&value, sizeof *value))
+        return fail(status, false);
+    if (cudaError_t status = cudaMemset(value, 0, sizeof *value))
+        return fail(status, false);
+    if (cudaError_t status = launch(value))
+        return fail(status, true);
+    if (cudaError_t status = cudaMemcpy(&architecture, value, sizeof *value, cudaMemcpyDefault))
+        return fail(status, false);
+    printf("code for %d\n", architecture);
+    return architecture == 0;
 }
