@@ -39,6 +39,7 @@ static bool write_compile_commands(const Plan *plan, Error *error)
 
 static bool build_locked(const BuildOptions *options, Plan *plan, Tally *tally, Error *error)
 {
+    work_folder_sweep(false);
     if (!journal_start(WORK_NEW_JOURNAL, error) ||
         !finish_plan(options, plan, WORK_NEW_JOURNAL, error) || !work_folder_arrange(plan, error) ||
         !write_compile_commands(plan, error))

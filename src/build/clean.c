@@ -2,6 +2,7 @@
 #include "build/build.h"
 #include "build/work_folder.h"
 #include "os/folder.h"
+#include "os/terminal.h"
 
 // Each index comes after its files, so that a clean that stops halfway can be run again.
 static bool list_published(Arena *arena, StrList *files, Error *error)
@@ -47,13 +48,18 @@ bool build_clean(Arena *arena, bool dry_run, StrList *removed, Error *error)
     FileLock lock;
     if (!dry_run && !work_folder_lock(&lock, error))
         return false;
+    if (!dry_run)
+        work_folder_sweep(true);
     bool cleaned = clean_dist(arena, dry_run, removed, error);
-    if (has_work_folder)
+    bool is_link = file_link_info(WORK_FOLDER).type == FILE_LINK;
+    if (is_link)
+        terminal_say(WORK_FOLDER " is a link, so what is there may not be Archway's; it stays");
+    else if (has_work_folder)
         strlist_push(arena, removed, WORK_FOLDER);
     if (dry_run)
         return cleaned;
-    if (cleaned)
+    if (cleaned && !is_link)
         return work_folder_remove(&lock, error);
     lock_release(&lock);
-    return false;
+    return cleaned;
 }

@@ -12,7 +12,8 @@
 
 // In the target's folder.
 #define NESTED_CONFIGURATION "configuration" // its digest, written as a run begins
-#define NESTED_ENDED "ended"                 // written as a run ends: the files that it saw
+#define NESTED_ENDED "ended"                 // written as a run ends: a seal, and the files it saw
+#define NESTED_COPIED "copied"               // what the copy of the sources holds
 #define NESTED_READS "reads"                 // the launchers' log
 
 typedef struct NestedRun NestedRun;

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "build/nested.h"
 #include "build/work_folder.h"
+#include "os/clock.h"
 #include "os/folder.h"
 
 #include <inttypes.h>
@@ -157,10 +158,23 @@ static const char *describe_seen(const NestedRun *run, const char *path)
                       stamp.modified_ns / 1000000000, path);
 }
 
+// A digest of the lists that one run hands to the next, which trusts them to be whole.
+static const char *seal_lists(const NestedRun *run)
+{
+    Buffer lists = {0};
+    file_read(nested_path(run->nested, NESTED_READS), &lists, NULL);
+    file_read(nested_path(run->nested, NESTED_COPIED), &lists, NULL);
+    DigestText seal = digest_text(digest_of(buffer_bytes(&lists)));
+    buffer_free(&lists);
+    return str_copy(run->arena, seal.hex);
+}
+
 void nested_note_end(NestedRun *run)
 {
     StrList files = files_of_build_tool(run);
     Buffer seen = {0};
+    buffer_add_text(&seen, seal_lists(run));
+    buffer_add_char(&seen, '\0');
     for (size_t i = 0; i < files.count; i++) {
         const char *line = describe_seen(run, files.items[i]);
         if (line)
@@ -171,42 +185,54 @@ void nested_note_end(NestedRun *run)
 }
 
 // Make and Ninja go by modification times, so they miss a file that was replaced by an older one,
-// or saved while they ran.
-static bool has_backdated_file(NestedRun *run)
+// or saved while they ran. `seen` has the last run's description of each file.
+static bool has_backdated_file(NestedRun *run, const Map *seen, int64_t ended_ns)
 {
-    const Nested *nested = run->nested;
-    int64_t began = file_info(nested_path(nested, NESTED_CONFIGURATION)).stamp.modified_ns;
-    FileInfo ended = file_info(nested_path(nested, NESTED_ENDED));
-    Buffer list = {0};
-    Map seen = {0};
-    file_read(nested_path(nested, NESTED_ENDED), &list, NULL);
-    for (size_t at = 0; at < list.size; at += strlen(list.data + at) + 1)
-        map_add(run->arena, &seen, list.data + at);
+    int64_t began = file_info(nested_path(run->nested, NESTED_CONFIGURATION)).stamp.modified_ns;
     StrList files = files_of_build_tool(run);
-    bool found = false;
-    for (size_t i = 0; i < files.count && !found; i++) {
+    for (size_t i = 0; i < files.count; i++) {
         FileStamp stamp = file_info(files.items[i]).stamp;
-        if (stamp.changed_ns < began ||
-            (ended.type != FILE_ABSENT && stamp.modified_ns > ended.stamp.modified_ns))
+        const char *before = map_get(seen, files.items[i]);
+        if (stamp.modified_ns > ended_ns || (!before && stamp.changed_ns < began))
             continue;
         const char *line = describe_seen(run, files.items[i]);
-        found = !line || !map_get(&seen, line);
+        if (!line || !before || !str_equal(line, before))
+            return true;
     }
+    return false;
+}
+
+// Not after a kill, which may have left any file half written, nor after the clock went back.
+static bool can_continue_last_run(NestedRun *run)
+{
+    const char *path = nested_path(run->nested, NESTED_ENDED);
+    int64_t ended_ns = file_info(path).stamp.modified_ns;
+    Buffer list = {0};
+    Map seen = {0};
+    file_read(path, &list, NULL);
+    for (size_t at = 0; at < list.size; at += strlen(list.data + at) + 1) {
+        const char *time = strchr(list.data + at, ' ');
+        const char *file = time ? strchr(time + 1, ' ') : NULL;
+        if (file)
+            map_put(run->arena, &seen, file + 1, list.data + at);
+    }
+    bool sound = str_equal(buffer_text(&list), seal_lists(run)) && ended_ns <= clock_wall_ns() &&
+                 !has_backdated_file(run, &seen, ended_ns);
     buffer_free(&list);
-    return found;
+    return sound;
 }
 
 // Build tools keep old options and compilers. Starting again costs little, with the cache.
 bool nested_drop_stale_work(NestedRun *run, Error *error)
 {
-    static const char *const STALE[] = {NESTED_CONFIGURATION, "copied", "work", "out",
+    static const char *const STALE[] = {NESTED_CONFIGURATION, NESTED_COPIED, "work", "out",
                                         NESTED_READS};
     const Nested *nested = run->nested;
     DigestText wanted = digest_text(run->configuration);
     Buffer present = {0};
     file_read(nested_path(nested, NESTED_CONFIGURATION), &present, NULL);
     nested_read_log(run, NULL);
-    bool stale = !str_equal(buffer_text(&present), wanted.hex) || has_backdated_file(run);
+    bool stale = !str_equal(buffer_text(&present), wanted.hex) || !can_continue_last_run(run);
     run->reads.count = 0;
     buffer_free(&present);
     for (size_t i = 0; stale && i < COUNT_OF(STALE); i++)

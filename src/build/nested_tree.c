@@ -171,7 +171,7 @@ static bool drop_vanished(NestedRun *run, Bytes list, Map *earlier, Error *error
 
 bool nested_copy_sources(NestedRun *run, bool afresh, Error *error)
 {
-    const char *list_path = nested_path(run->nested, "copied");
+    const char *list_path = nested_path(run->nested, NESTED_COPIED);
     Buffer before = {0}, now = {0};
     Map earlier = {0};
     // The list is absent while the copy changes, so that one cut short is made again.

@@ -1,8 +1,12 @@
 #include "build/shipment.h"
 
+#include "format/compress.h"
 #include "store/files.h"
 
-static const char HEADER[] = "archway shipment 3";
+static const char HEADER[] = "archway shipment 4";
+enum {
+    SHIPMENT_LIMIT = 1 << 28
+};
 
 static void put_list(Buffer *out, StrList list)
 {
@@ -77,15 +81,20 @@ bool shipment_write(const char *path, const Shipment *shipment, Error *error)
     put_list(&out, shipment->device_needs);
     put_list(&out, shipment->blas_targets);
     wire_put_text(&out, shipment->min_driver ? shipment->min_driver : "");
-    bool written = file_write(path, buffer_bytes(&out), error);
+    Buffer frame = {0}; // for its checksum
+    compress_append(&frame, buffer_bytes(&out), 1);
+    bool written = file_write(path, buffer_bytes(&frame), error);
+    buffer_free(&frame);
     buffer_free(&out);
     return written;
 }
 
 bool shipment_read(Arena *arena, const char *path, Shipment *shipment)
 {
-    Buffer content = {0};
-    file_read(path, &content, NULL);
+    Buffer frame = {0}, content = {0};
+    if (file_read(path, &frame, NULL))
+        decompress_append(&content, buffer_bytes(&frame), SHIPMENT_LIMIT);
+    buffer_free(&frame);
     size_t size = content.size;
     WireReader reader = {.rest = {buffer_finish(&content, arena), size}};
     *shipment = (Shipment){0};

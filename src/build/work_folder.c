@@ -6,6 +6,7 @@
 #include "build/windows.h"
 #include "os/folder.h"
 #include "os/terminal.h"
+#include "package/package.h"
 
 #include <string.h>
 
@@ -43,6 +44,29 @@ bool work_folder_lock(FileLock *lock, Error *error)
         lock_release(lock);
     }
     return false;
+}
+
+static void remove_drafts(const char *folder, bool deep)
+{
+    Arena arena = {0};
+    FolderEntries entries = {0};
+    folder_list(&arena, folder, &entries, NULL);
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *path = path_join(&arena, folder, entries.items[i].name);
+        if (file_is_draft_name(entries.items[i].name))
+            file_remove(path);
+        else if (deep && entries.items[i].type == FILE_FOLDER && !str_equal(path, PACKAGE_FOLDER))
+            remove_drafts(path, true); // `package` doesn't take the lock, and may be writing
+    }
+    arena_free(&arena);
+}
+
+void work_folder_sweep(bool thoroughly)
+{
+    thoroughly = thoroughly || file_exists(WORK_NEW_JOURNAL) || !file_exists(WORK_STATE);
+    remove_drafts(WORK_FOLDER, thoroughly);
+    if (thoroughly)
+        remove_drafts(DIST_FOLDER, true);
 }
 
 bool work_folder_remove(FileLock *lock, Error *error)

@@ -12,6 +12,9 @@
 
 // Makes the folder, and waits for any other build in it.
 bool work_folder_lock(FileLock *lock, Error *error);
+// Removes the unfinished files of a build that was killed, here and in dist/. Unless `thoroughly`,
+// it searches for them only if there are signs of one.
+void work_folder_sweep(bool thoroughly);
 // Removes the folder and releases the lock.
 bool work_folder_remove(FileLock *lock, Error *error);
 

@@ -97,10 +97,14 @@ static void miss(Step *step)
         step->waiting++;
         return;
     }
-    if (step->parent)
+    if (step->parent) {
         step->started_ns = step->parent->started_ns;
-    if (!step->started_ns)
+        step->clock_mark = step->parent->clock_mark;
+    }
+    if (!step->started_ns) {
+        step->clock_mark = clock_mark();
         step->started_ns = key_is_empty(&step->key) ? clock_file_ns() : start_on_file_clock(engine);
+    }
     call(step, step->missed, PHASE_EXECUTE);
 }
 

@@ -1,6 +1,8 @@
 // Between a step's files and the cache.
 #include "engine/internal.h"
 
+#include "os/clock.h"
+
 #include <string.h>
 
 // Outputs pass through memory whole, outside the budget.
@@ -58,7 +60,8 @@ bool reuse_restore_result(Step *step, const StoredResult *stored)
     uint64_t traffic = step->engine->store.traffic;
     if (stored->outputs.count != step->outputs.count)
         return false;
-    for (size_t i = 0; i < stored->outputs.count; i++)
+    // The first output goes last: after a kill, Make mustn't find an object without its depfile.
+    for (size_t i = stored->outputs.count; i-- > 0;)
         if (!restore_output(step, &step->outputs.items[i], stored->outputs.items[i]))
             return false;
     process_result_free(&step->result);
@@ -160,6 +163,11 @@ bool reuse_keep(Step *step, Error *error)
         if (!file_exists(written_path(&step->outputs.items[i])))
             return error_set(error, "%s of %s succeeded but didn't write %s", step->identity.kind,
                              step->identity.unit, step->outputs.items[i].path);
+    // A file that was saved since then would look older than the step.
+    if (step->facts.count && clock_was_set_back(step->clock_mark)) {
+        step->reason = "input-changed";
+        step->still_remembered = false;
+    }
     bool keyed = !key_is_empty(&step->key) && !step->reason;
     Digest now;
     if (keyed && (reuse_digest(step, &now) || !digest_equal(now, step->digest)))
@@ -167,7 +175,7 @@ bool reuse_keep(Step *step, Error *error)
     StoredResult result = {0};
     if (keyed && !step->reason && step->cached && !step->engine->options.settings->disabled)
         store_result(step, &result);
-    for (size_t i = 0; i < step->outputs.count; i++) {
+    for (size_t i = step->outputs.count; i-- > 0;) { // as when they are restored
         const StepOutput *output = &step->outputs.items[i];
         if (output->written && !file_move(output->written, output->path, error))
             return false;

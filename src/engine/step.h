@@ -106,6 +106,7 @@ struct Step {
     // The engine's own.
     StepPhase phase;
     Digest digest;           // of the key with the inputs
+    int64_t clock_mark;      // taken with `started_ns`
     size_t waiting;          // unfinished steps that it needs or awaits
     bool awaiting;           // `resume` is due
     bool doomed;             // something it needs didn't succeed

@@ -11,6 +11,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -121,6 +122,13 @@ static const char *temporary_beside(Arena *arena, const char *path)
 {
     return str_format(arena, "%s/.archway-%x-%" PRIx64 ".tmp", path_folder(arena, path),
                       (unsigned)getpid(), (uint64_t)clock_wall_ns());
+}
+
+bool file_is_draft_name(const char *name)
+{
+    const char *number = str_after(name, ".archway-");
+    size_t digits = number ? strspn(number, "0123456789abcdef-") : 0;
+    return digits && str_equal(number + digits, ".tmp");
 }
 
 static Draft draft_open(const char *path, bool executable)

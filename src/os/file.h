@@ -49,6 +49,8 @@ bool file_stream(const char *path, FileConsumer *consume, void *context, Error *
 // Readers see the old file or the whole new one. Missing folders are made.
 bool file_write(const char *path, Bytes content, Error *error);
 bool file_write_executable(const char *path, Bytes content, Error *error);
+// Whether it is such a file's name until it is whole. A writer that is killed leaves that behind.
+bool file_is_draft_name(const char *name);
 // Leaves a file that already has this content untouched.
 bool file_write_if_changed(const char *path, Bytes content, Error *error);
 // One write, so that records from several processes don't mix.

@@ -49,7 +49,7 @@ bool loose_files_is_journal(const char *name)
 void loose_files_remove_if_abandoned(const char *path, FileInfo info)
 {
     const char *name = path_name(path), *rest = after_digest(name, LONG_NAME);
-    bool is_draft = is_numbered(str_after(name, ".archway-"), ".tmp");
+    bool is_draft = file_is_draft_name(name);
     bool is_journal = rest && is_numbered(str_after(rest, ".jsonl."), "");
     if ((is_draft || is_journal) && is_older(info.stamp, is_draft ? DRAFT_HOURS : BUILD_HOURS))
         file_remove(path);
