@@ -1,4 +1,4 @@
-// The result of `archway build --json`. docs/building.md describes it.
+// The result of `archway build --json`. docs/formats.md describes it.
 #pragma once
 
 #include "cli/progress.h"

@@ -1,6 +1,4 @@
-// The first line is {"journal": VERSION, "start": ..., "time": ...}. Each later one with a "kind"
-// is an event, with the fields of JournalEvent under their own names; those that are NULL, false,
-// empty or zero are left out. A line with an "end" has the other fields of JournalRun.
+// docs/formats.md describes the file.
 #include "journal/journal.h"
 
 #include "format/json_text.h"

@@ -1,5 +1,5 @@
 // What a cache server holds under a key: the few newest results, and the blobs of their outputs.
-// docs/remote.md describes the format.
+// docs/formats.md describes the format.
 #pragma once
 
 #include "format/wire.h"

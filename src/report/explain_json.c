@@ -1,4 +1,4 @@
-// An explanation as JSON. docs/explain.md describes it.
+// An explanation as JSON. docs/formats.md describes it.
 #include "report/explain.h"
 
 #include "format/json_text.h"

@@ -1,7 +1,5 @@
-// One small file of cost records, which any number of processes update.
-//
-// The file is a u32 version, a u32 count, the records from least to most recently learned, and a
-// checksum. A file that isn't exactly that reads as empty.
+// One small file of cost records, which any number of processes update. docs/formats.md describes
+// it.
 #pragma once
 
 #include "base/buffer.h"

@@ -1,5 +1,5 @@
 // What a step was made from the last time it ran here, kept only to say why it runs again. No
-// lookup depends on it. docs/cache.md describes the format.
+// lookup depends on it. docs/formats.md describes the format.
 #pragma once
 
 #include "store/store.h"

@@ -1,4 +1,4 @@
-// The cache: results by key, and their outputs by content. docs/cache.md describes the format.
+// The cache: results by key, and their outputs by content. docs/formats.md describes it.
 // Whatever is missing or damaged is a miss, and whatever can't be written is dropped.
 #pragma once
 
