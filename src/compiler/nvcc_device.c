@@ -95,6 +95,21 @@ static bool writes_used_stub(const Task *task)
     return task->nvcc->plan.stub && task->nvcc->plan.stub->writer == task->line;
 }
 
+// The program records the source's name and the current folder, though PTX without positions has
+// neither. cicc takes $PWD for that folder if it leads there.
+static void hide_place(const Task *task, Step *step, StrList words)
+{
+    const Unit *unit = &task->nvcc->unit;
+    StrList environment = {0};
+    nvcc_set_option(words, "--orig_src_file_name",
+                    roots_aliased(unit->arena, &unit->roots, unit->source));
+    nvcc_set_command(task, step, words);
+    strlist_extend(unit->arena, &environment, step->command.environment);
+    strlist_push(unit->arena, &environment, "PWD=/proc/self/cwd");
+    step->command.environment = environment;
+    key_add(&step->key, "place", "hidden");
+}
+
 // With -lto, cicc stops after its front end. It writes the stub as the full run does. That takes a
 // tenth of its time, so the other architectures go without, as under -ptx.
 static void set_front_end(const Task *task, Step *step, const char *input, const char *stub)
@@ -116,7 +131,10 @@ static void set_front_end(const Task *task, Step *step, const char *input, const
     const char *program = str_concat(step_arena(step), stub, ".ir");
     nvcc_set_option(words, "-o", program);
     nvcc_set_option(words, "--stub_file_name", stub);
-    nvcc_set_command(task, step, words);
+    if (str_equal(input, task->line->reads.items[0]->path))
+        nvcc_set_command(task, step, words);
+    else
+        hide_place(task, step, words);
     key_add(&step->key, "module id", task->nvcc->id);
     step->identity.arch = task->line->arch;
     step->ran = reduce_to_digest;
