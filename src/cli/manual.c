@@ -30,6 +30,7 @@ static const char *const SETTING_MEANINGS[][2] = {
     {"cmake_profile", "Record the configure step of cmake targets, for the trace."},
     {"remote_cache", "The cache that is shared with other machines."},
     {"remote_read_only", "Store nothing in the remote cache."},
+    {"map_toolkits", "Share results between toolkits that lie in different folders."},
     {"remote_timeout", "How long to wait for a server."},
     {"remote_ca", "The certificates to trust."},
     {"remote_headers_file", "Headers to send to servers."},

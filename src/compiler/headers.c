@@ -218,7 +218,8 @@ static void pin_unmappable_roots(Step *step, const Preprocessing *preprocessing)
         for (size_t i = 0; i < command->mapped_prefixes.count; i++)
             pinned |= maps_from_outside(command->mapped_prefixes.items[i], root);
         // Compilers match prefixes as text: mapping /work/a also rewrites /work/ab.
-        bool by_text = command->debug || command->mapped_prefixes.count;
+        bool by_text =
+            (command->debug && root->kind == ROOT_FOLDER) || command->mapped_prefixes.count;
         for (size_t i = 0; by_text && i < preprocessing->files_read.count; i++) {
             const char *rest = str_after(preprocessing->files_read.items[i], root->path);
             pinned |= rest && *rest != '/';

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "os/env.h"
 #include "os/folder.h"
+#include "store/toolkit_roots.h"
 
 #include <string.h>
 
@@ -44,7 +45,14 @@ static void add_variables(const Unit *unit, const char *const *prefixes, Key *ke
             !str_starts_any(all.items[i], IDLE_VARIABLES) && !is_changed_later(all, i))
             strlist_push(unit->arena, &found, all.items[i]);
     strlist_sort(found);
-    key_add_list(key, "variable", found);
+    Roots toolkits = roots_of_toolkits(&unit->roots);
+    for (size_t i = 0; i < found.count; i++) {
+        const char *value = strchr(found.items[i], '=') + 1;
+        const char *name = str_slice(unit->arena, found.items[i], (size_t)(value - found.items[i]));
+        if (str_ends(name, "_PATH="))
+            value = roots_portable(unit->arena, &toolkits, value);
+        key_add(key, "variable", str_concat(unit->arena, name, value));
+    }
 }
 
 void hip_tools_add_variables(const HipUnit *hip, Key *key)
@@ -143,6 +151,18 @@ static bool witness_programs(HipUnit *hip, Witness *witness, const char *clang)
     return true;
 }
 
+// clang looks beside itself first, and then in /opt/rocm, wherever the command's toolkit is.
+static void pin_toolkits_found_unasked(HipUnit *hip)
+{
+    const Unit *unit = &hip->unit;
+    Facts *facts = &hip->tools.facts;
+    for (size_t i = 0; i < facts->count; i++)
+        if (facts->items[i].kind == FACT_FILE && str_ends(facts->items[i].path, ".cfg"))
+            toolkit_roots_pin_if_named(unit->arena, facts, &unit->roots, facts->items[i].path);
+    if (!hip->command.names_rocm && !env_get_changed(unit->environment, "ROCM_PATH"))
+        toolkit_roots_pin_others(unit->arena, facts, &unit->roots, hip->plan.installed_dir);
+}
+
 const char *hip_tools_find(HipUnit *hip, const char *clang)
 {
     Unit *unit = &hip->unit;
@@ -155,6 +175,7 @@ const char *hip_tools_find(HipUnit *hip, const char *clang)
     witness_choices(hip, witness);
     if (witness_finish(witness, &tools->facts))
         return "input-changed";
+    pin_toolkits_found_unasked(hip);
     Key digests = {0};
     for (size_t i = 0; i < tools->facts.count; i++)
         if (tools->facts.items[i].kind == FACT_FILE)

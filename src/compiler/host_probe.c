@@ -5,6 +5,7 @@
 #include "engine/engine.h"
 #include "format/quoting.h"
 #include "os/env.h"
+#include "store/toolkit_roots.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -137,6 +138,11 @@ static void probe_ran(Step *step)
             witness_lookup(witness, folders.items[f], TOOL_NAMES[i]);
     if (witness_finish(witness, &step->facts))
         step->reason = "input-changed";
+    // Where the probe runs every time, the key has the folders that the driver really uses.
+    for (size_t i = 0; step->cached && i < step->facts.count; i++)
+        if (step->facts.items[i].kind == FACT_FILE)
+            toolkit_roots_pin_if_named(arena, &step->facts, &probe->toolkits,
+                                       step->facts.items[i].path);
 }
 
 static void read_line(Arena *arena, HostProbe *probe, const char *line, bool *listing, Key *flags)
@@ -161,7 +167,7 @@ static void read_line(Arena *arena, HostProbe *probe, const char *line, bool *li
         StrList words = command_in(arena, line);
         for (size_t i = 0; i < words.count; i++)
             if (!strstr(words.items[i], "/archway-") && !strstr(words.items[i], "compilation-dir"))
-                key_add(flags, "word", words.items[i]);
+                key_add(flags, "word", roots_portable(arena, &probe->toolkits, words.items[i]));
     }
 }
 
@@ -213,6 +219,7 @@ Step *host_probe_add(Step *parent, const char *compiler, StrList environment,
                      const GccCommand *command, HostProbe *probe)
 {
     *probe = (HostProbe){.environment = environment, .compiler = compiler, .command = command};
+    probe->toolkits = roots_of_toolkits(parent->roots);
     Step *step = step_add_part(parent, "probe");
     step->identity.unit = compiler;
     step->roots = NULL;
@@ -224,6 +231,8 @@ Step *host_probe_add(Step *parent, const char *compiler, StrList environment,
     step->cached = !identity->is_script && !command->native;
     key_add(&step->key, "step", "host probe 2");
     identity_add_to_key(step_arena(step), identity, NULL, &step->key);
+    for (size_t i = 0; i < probe->toolkits.count; i++)
+        key_add(&step->key, "toolkit", probe->toolkits.items[i].path);
     key_add(&step->key, "language", command->language);
     key_add_list(&step->key, "flag", command->probe_flags);
     return step;

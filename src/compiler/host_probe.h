@@ -18,6 +18,7 @@ typedef struct HostProbe {
 
     const char *compiler;
     const GccCommand *command;
+    Roots toolkits; // among the compile's roots
 } HostProbe;
 
 // Adds the probe as a part, and fills in `probe` when that ends. It is cached unless a wrapper

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "os/env.h"
 #include "os/folder.h"
+#include "store/toolkit_roots.h"
 
 #include <string.h>
 
@@ -186,6 +187,8 @@ void nvcc_tools_witness(NvccUnit *nvcc)
             witness_lookup(witness, folders.items[i], "as");
         }
     }
+    toolkit_roots_pin_if_named(arena, &step->facts, step->roots,
+                               path_join(arena, here, "nvcc.profile"));
     bool changed = witness_finish(witness, &step->facts) || option_files_changed(nvcc);
     if (changed || hidden) {
         step->reason = changed ? "input-changed" : "hidden-tool";

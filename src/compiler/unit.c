@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "os/env.h"
+#include "store/toolkit_roots.h"
 
 #include <string.h>
 
@@ -78,6 +79,26 @@ static void choose_roots(Unit *unit, Arguments arguments)
                                 arguments.items[i].text + arguments.items[i].path_at);
 }
 
+// After the other roots, which may cover them.
+static void choose_toolkit_roots(Unit *unit, Arguments arguments)
+{
+    Files *files = engine_files(unit->step->engine);
+    toolkit_roots_add_compiler(files, &unit->roots, unit->compiler);
+    if (unit->identity->host)
+        toolkit_roots_add_compiler(files, &unit->roots, unit->identity->host);
+    for (size_t i = 0; i < arguments.count; i++)
+        if (arguments.items[i].path_at != NO_PATH &&
+            !strstr(arguments.items[i].text, "-prefix-map="))
+            toolkit_roots_add(files, &unit->roots,
+                              arguments.items[i].text + arguments.items[i].path_at);
+    for (size_t f = 0; f < unit->identity->fields.count; f++) {
+        const IdentityField *field = &unit->identity->fields.items[f];
+        StrList paths = str_split(unit->arena, field->is_paths ? field->value : "", ":");
+        for (size_t i = 0; i < paths.count; i++)
+            toolkit_roots_add(files, &unit->roots, paths.items[i]);
+    }
+}
+
 const char *unit_portable_path(const Unit *unit, const char *path)
 {
     path = path_normalise(unit->arena, path_join(unit->arena, unit->identity->folder, path));
@@ -142,6 +163,8 @@ bool unit_begin_key(Unit *unit, Arguments arguments)
     }
 
     choose_roots(unit, arguments);
+    if (engine_settings(step->engine)->map_toolkits)
+        choose_toolkit_roots(unit, arguments);
     step->roots = &unit->roots;
     step->cached = true;
     step->remembered = unit->request->from_manifest;
@@ -170,36 +193,38 @@ bool unit_redirect_outputs(Unit *unit)
     return true;
 }
 
-static void insert_by_length(Arena *arena, StrList *maps, const char *map)
+// Of those in `prefixes` that match all that this one does, and more.
+static size_t count_wider(StrList prefixes, const char *prefix)
 {
-    strlist_push(arena, maps, map);
-    size_t length = (size_t)(strrchr(map, '=') - strchr(map, '='));
-    size_t at = maps->count - 1;
-    for (; at > 0; at--) {
-        const char *before = maps->items[at - 1];
-        if ((size_t)(strrchr(before, '=') - strchr(before, '=')) <= length)
-            break;
-        maps->items[at] = before;
-    }
-    maps->items[at] = map;
+    size_t count = 0;
+    for (size_t i = 0; i < prefixes.count; i++)
+        count += str_starts(prefix, prefixes.items[i]) && !str_equal(prefix, prefixes.items[i]);
+    return count;
 }
 
-// The last flag that matches wins, so deeper roots come later. The final slash keeps /work/a from
-// matching /work/ab; only the current folder itself needs a map without one.
+// The last flag that matches wins, so deeper roots come later. Otherwise the order mustn't depend
+// on the paths, since it reaches keys. The final slash keeps /work/a from matching /work/ab; only
+// the current folder itself needs a map without one.
 StrList unit_prefix_maps(const Unit *unit, const Roots *roots, bool debug)
 {
-    StrList maps = {0};
+    Arena *arena = unit->arena;
+    StrList prefixes = {0}, maps = {0}, ordered = {0};
     for (size_t i = 0; i < roots->count; i++) {
         const Root *root = &roots->items[i];
-        if (debug && str_equal(root->path, unit->identity->folder))
-            insert_by_length(
-                unit->arena, &maps,
-                str_format(unit->arena, "-fdebug-prefix-map=%s=%s", root->path, root->alias));
-        insert_by_length(
-            unit->arena, &maps,
-            str_format(unit->arena, "-ffile-prefix-map=%s/=%s/", root->path, root->alias));
+        if (debug && root->kind == ROOT_FOLDER && str_equal(root->path, unit->identity->folder)) {
+            strlist_push(arena, &prefixes, root->path);
+            strlist_push(arena, &maps,
+                         str_format(arena, "-fdebug-prefix-map=%s=%s", root->path, root->alias));
+        }
+        strlist_push(arena, &prefixes, str_concat(arena, root->path, "/"));
+        strlist_push(arena, &maps,
+                     str_format(arena, "-ffile-prefix-map=%s/=%s/", root->path, root->alias));
     }
-    return maps;
+    for (size_t wider = 0; ordered.count < maps.count; wider++)
+        for (size_t i = 0; i < maps.count; i++)
+            if (count_wider(prefixes, prefixes.items[i]) == wider)
+                strlist_push(arena, &ordered, maps.items[i]);
+    return ordered;
 }
 
 void unit_set_level(const Unit *unit, const char *level)

@@ -29,7 +29,7 @@ Remote *engine_remote(Engine *engine)
 // A step with no roots asks about this machine, as a probe does.
 static bool is_shared(const Step *step)
 {
-    return step->engine->options.settings->remote_cache && step->roots &&
+    return step->engine->options.settings->remote_cache && step->roots && !step->unshared &&
            engine_remote(step->engine);
 }
 

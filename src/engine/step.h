@@ -71,6 +71,7 @@ struct Step {
     VEC(StepOutput) outputs;
     const Roots *roots;   // or NULL
     bool cached;          // its result goes in the cache
+    bool unshared;        // but not in the remote one
     bool remembered;      // the work folder tracks it, by its first output, for the next build
     bool expands;         // a miss adds parts with large scratch files: few may be open at once
     bool filler;          // nothing urgent waits for it, so it takes slots that would be idle

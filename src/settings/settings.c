@@ -59,6 +59,8 @@ bool settings_load(Arena *arena, Settings *settings, Error *error)
     *settings = DEFAULTS;
     if (!load_file(arena, settings, error) || !load_variables(arena, settings, error))
         return false;
+    if (!settings->map_toolkits_named)
+        settings->map_toolkits = settings->remote_cache != NULL;
     if (!settings->cache)
         settings->cache = user_folder(arena, "XDG_CACHE_HOME", ".cache");
     if (settings->cache)

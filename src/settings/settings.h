@@ -25,8 +25,10 @@ typedef struct Settings {
     const char *journal;     // ARCHWAY_JOURNAL: set by `run`, the file its launchers append to
 
     // An address may hold a password, so no message quotes one as it is.
-    const char *remote_cache;        // ARCHWAY_REMOTE_CACHE, or NULL
-    bool remote_read_only;           // ARCHWAY_REMOTE_READ_ONLY: nothing is written to that cache
+    const char *remote_cache; // ARCHWAY_REMOTE_CACHE, or NULL
+    bool remote_read_only;    // ARCHWAY_REMOTE_READ_ONLY: nothing is written to that cache
+    bool map_toolkits;        // ARCHWAY_MAP_TOOLKITS; unless it is set, on with a remote cache
+    bool map_toolkits_named;
     double remote_timeout;           // ARCHWAY_REMOTE_TIMEOUT: seconds that a server may be silent
     const char *remote_ca;           // ARCHWAY_REMOTE_CA: a file of trusted certificates, or NULL
     const char *remote_headers_file; // ARCHWAY_REMOTE_HEADERS_FILE, or NULL

@@ -216,6 +216,12 @@ static bool read_remote_read_only(Settings *settings, SettingValue value)
     return parse_switch(value.text, &settings->remote_read_only);
 }
 
+static bool read_map_toolkits(Settings *settings, SettingValue value)
+{
+    settings->map_toolkits_named = true;
+    return parse_switch(value.text, &settings->map_toolkits);
+}
+
 static bool read_remote_timeout(Settings *settings, SettingValue value)
 {
     double seconds = 0;
@@ -287,6 +293,7 @@ const Setting SETTING_TABLE[] = {
      "an address that starts with http://, https://, s3://, file:///, grpc:// or grpcs://, or none",
      false},
     {"remote_read_only", "ARCHWAY_REMOTE_READ_ONLY", read_remote_read_only, A_SWITCH, false},
+    {"map_toolkits", "ARCHWAY_MAP_TOOLKITS", read_map_toolkits, A_SWITCH, false},
     {"remote_timeout", "ARCHWAY_REMOTE_TIMEOUT", read_remote_timeout, "seconds, above 0", false},
     {"remote_ca", "ARCHWAY_REMOTE_CA", read_remote_ca, "a file", false},
     {"remote_headers_file", "ARCHWAY_REMOTE_HEADERS_FILE", read_remote_headers_file, "a file",

@@ -12,15 +12,53 @@ enum {
     LITERAL = '@'
 };
 
+static bool can_be_mapped(const char *path)
+{
+    return path_is_absolute(path) && !str_ends(path, "/") && !strpbrk(path, "=\"\\\n\001");
+}
+
 void roots_add(Roots *roots, const char *path, const char *alias)
 {
-    if (roots->count == ROOTS_LIMIT || !path_is_absolute(path) || str_ends(path, "/") ||
-        strpbrk(path, "=\"\\\n\001"))
+    if (roots->count == ROOTS_LIMIT || !can_be_mapped(path))
         return;
     for (size_t i = 0; i < roots->count; i++)
         if (str_equal(roots->items[i].path, path))
             return;
-    roots->items[roots->count++] = (Root){path, alias};
+    roots->items[roots->count++] = (Root){path, alias, ROOT_FOLDER};
+}
+
+void roots_add_toolkit(Roots *roots, const char *path, const char *real_path, const char *alias)
+{
+    // One place stays free for a scratch folder.
+    if (roots->count + 3 > ROOTS_LIMIT || !can_be_mapped(path) || !can_be_mapped(real_path))
+        return;
+    roots->items[roots->count++] = (Root){path, alias, ROOT_TOOLKIT};
+    roots->items[roots->count++] = (Root){real_path, alias, ROOT_REAL_TOOLKIT};
+}
+
+static bool has_alias(const Roots *roots, const char *alias)
+{
+    for (size_t i = 0; i < roots->count; i++)
+        if (str_equal(roots->items[i].alias, alias))
+            return true;
+    return false;
+}
+
+const char *roots_free_alias(Arena *arena, const Roots *roots, const char *wanted)
+{
+    const char *alias = wanted;
+    for (unsigned number = 2; has_alias(roots, alias); number++)
+        alias = str_format(arena, "%s-%u", wanted, number);
+    return alias;
+}
+
+Roots roots_of_toolkits(const Roots *roots)
+{
+    Roots toolkits = {0};
+    for (size_t i = 0; roots && i < roots->count; i++)
+        if (roots->items[i].kind != ROOT_FOLDER)
+            toolkits.items[toolkits.count++] = roots->items[i];
+    return toolkits;
 }
 
 // The deepest root that holds the path.
@@ -37,12 +75,24 @@ static const Root *find_root(const Roots *roots, const char *path, const char **
     return found;
 }
 
+bool roots_cover(const Roots *roots, const char *path)
+{
+    const char *rest = NULL;
+    return find_root(roots, path, &rest) != NULL;
+}
+
+// Unless the spelling must come back as it was, a toolkit's two paths have one letter.
+static char letter_of(const Roots *roots, const Root *root, bool exact)
+{
+    return (char)('A' + (root - roots->items) - (!exact && root->kind == ROOT_REAL_TOOLKIT));
+}
+
 const char *roots_portable(Arena *arena, const Roots *roots, const char *path)
 {
     const char *rest = NULL;
     const Root *root = find_root(roots, path, &rest);
-    if (root)
-        return str_concat(arena, (char[]){TOKEN, (char)('A' + (root - roots->items)), 0}, rest);
+    if (root) // a root's own path may be what a fact pins
+        return str_concat(arena, (char[]){TOKEN, letter_of(roots, root, !*rest), 0}, rest);
     return *path == TOKEN ? str_concat(arena, (char[]){TOKEN, LITERAL, 0}, path + 1) : path;
 }
 
@@ -122,7 +172,7 @@ void roots_portable_text(const Roots *roots, TextForm form, Bytes text, Buffer *
             size_t size = paths[i].size;
             if (size > length && size < (size_t)(end - at) && at[size] == '/' &&
                 memcmp(at, paths[i].data, size) == 0 && may_start_path(form, text.data, at)) {
-                letter = (char)('A' + i);
+                letter = letter_of(roots, &roots->items[i], form != FORM_MARKERS);
                 length = size;
             }
         }

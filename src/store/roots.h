@@ -8,9 +8,18 @@ enum {
     ROOTS_LIMIT = 16
 };
 
+// A toolkit takes two places in the list: as it was named, then with links resolved, if only to the
+// same path. Compilers use both, and keys take them for one.
+typedef enum RootKind {
+    ROOT_FOLDER,
+    ROOT_TOOLKIT,
+    ROOT_REAL_TOOLKIT
+} RootKind;
+
 typedef struct Root {
     const char *path;  // absolute, with no final slash
     const char *alias; // what stands for it in objects: "." for the first base folder
+    RootKind kind;
 } Root;
 
 // A zeroed Roots maps nothing, and so does NULL.
@@ -21,8 +30,14 @@ typedef struct Roots {
 
 // Ignores a repeat, one too many, and a path that compilers can't map.
 void roots_add(Roots *roots, const char *path, const char *alias);
+void roots_add_toolkit(Roots *roots, const char *path, const char *real_path, const char *alias);
 // If `path` lies in a randomly named build folder of pip, uv or Python, makes that a root.
 void roots_add_temporary(Arena *arena, Roots *roots, const char *path);
+
+// `wanted`, with a number after it if a root has that alias.
+const char *roots_free_alias(Arena *arena, const Roots *roots, const char *wanted);
+Roots roots_of_toolkits(const Roots *roots);
+bool roots_cover(const Roots *roots, const char *path);
 
 const char *roots_portable(Arena *arena, const Roots *roots, const char *path);
 const char *roots_local(Arena *arena, const Roots *roots, const char *portable);

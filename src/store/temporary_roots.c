@@ -80,22 +80,6 @@ static bool is_covered(const Roots *roots, const char *folder, const char *path)
     return false;
 }
 
-static bool has_alias(const Roots *roots, const char *alias)
-{
-    for (size_t i = 0; i < roots->count; i++)
-        if (str_equal(roots->items[i].alias, alias))
-            return true;
-    return false;
-}
-
-static const char *free_alias(Arena *arena, const Roots *roots, const char *wanted)
-{
-    const char *alias = wanted;
-    for (unsigned number = 2; has_alias(roots, alias); number++)
-        alias = str_format(arena, "%s-%u", wanted, number);
-    return alias;
-}
-
 void roots_add_temporary(Arena *arena, Roots *roots, const char *path)
 {
     if (!path_is_absolute(path))
@@ -113,5 +97,5 @@ void roots_add_temporary(Arena *arena, Roots *roots, const char *path)
         return;
     const char *folder = str_slice(arena, path, (size_t)(deepest - path));
     if (!is_covered(roots, folder, path))
-        roots_add(roots, folder, free_alias(arena, roots, alias));
+        roots_add(roots, folder, roots_free_alias(arena, roots, alias));
 }

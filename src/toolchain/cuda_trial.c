@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "format/depfile.h"
 #include "os/env.h"
+#include "store/toolkit_roots.h"
 #include "toolchain/nvcc_quoting.h"
 #include "toolchain/probe.h"
 
@@ -115,6 +116,7 @@ static void judge(Step *step)
     // A tool that is missing or was killed may work next time, with no header changed.
     if (!headers.count || (!passed && !bytes_find(messages, ": error")))
         step->cached = false;
+    step->unshared = !passed; // one machine's failure mustn't decide for the others
     witness_headers(step, run, headers);
 }
 
@@ -166,11 +168,25 @@ static void finish(Step *step)
     run->trial->hint = *hint ? hint : NULL;
 }
 
+// With roots, the remote cache has it too, and a new machine needn't try for itself.
+static void key_for_any_place(Arena *arena, Step *step, StrList command)
+{
+    Roots *roots = ARENA_NEW(arena, Roots);
+    toolkit_roots_add_compiler(engine_files(step->engine), roots, command.items[0]);
+    step->roots = roots;
+    key_free(&step->key);
+    key_add(&step->key, "probe", "shared trial compile 1");
+    for (size_t i = 0; i < command.count; i++)
+        key_add(&step->key, "program", roots_portable(arena, roots, command.items[i]));
+}
+
 void cuda_trial_add(Engine *engine, Arena *arena, CudaTrial *trial)
 {
     StrList command = {0};
     STRLIST_ADD(arena, &command, trial->toolkit->nvcc, trial->toolkit->target);
     Step *step = probe_add(engine, "trial compile 1", command);
+    if (engine_settings(engine)->map_toolkits)
+        key_for_any_place(arena, step, command);
     key_add_list(&step->key, "host", trial->host);
     key_add_list(&step->key, "flag", trial->flags);
     for (const char *const *name = VARIABLES; *name; name++)
