@@ -8,6 +8,8 @@ import pytest
 from support import Archway, device, hip, tools, write_tree
 from support.program import program_path
 
+pytest_plugins = ["support.team"]
+
 
 def pytest_configure():
     # A shell starts background jobs with SIGINT ignored, which Archway would inherit.

@@ -45,6 +45,9 @@ static void print_stats_json(const Settings *settings, Counters counters, int64_
     json_object_set_new(
         stats, "verified",
         group_json(counters, "verified.", (const char *const[]){"same", "different", NULL}));
+    json_object_set_new(
+        stats, "remote_hits",
+        group_json(counters, "remote.", (const char *const[]){"object", "step", NULL}));
     json_object_set_new(stats, "damaged", json_integer(counters_get(counters, "cache.damaged")));
     json_object_set_new(stats, "saved_seconds",
                         json_real((double)counters_get(counters, "saved.milliseconds") / 1000));
@@ -86,6 +89,7 @@ static void print_stats(Arena *arena, const Settings *settings, Counters counter
         printf("  %-26s %8" PRId64 " %5.1f%%\n", ROWS[i][1], count,
                100.0 * (double)count / (double)total);
     }
+    print_group(counters, "Hits from the remote cache", "remote.");
     print_group(counters, "Passed through", "plain.");
     print_group(counters, "Compiled but not stored", "unstored.");
     print_group(counters, "Checked against the plain compiler", "verified.");

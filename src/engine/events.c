@@ -28,6 +28,8 @@ static void count(Step *step)
         engine_count(engine, "compiles", step->level);
     if (step->level && step->reason)
         engine_count(engine, plain ? "plain" : "unstored", step->reason);
+    if (step->remote && step->outcome == OUTCOME_HIT)
+        engine_count(engine, "remote", step->level ? "object" : "step");
     if (step->verdict)
         engine_count(engine, "verified", step->verdict);
     if (!step->parent && step->saved_seconds > 0)

@@ -11,6 +11,20 @@ enum {
     HEADERS_FILE_LIMIT = 64 * 1024
 };
 
+// A libcurl that was copied from another distribution looks in a place that this one may lack.
+static const char *system_authorities(void)
+{
+    static const char *const USUAL[] = {"/etc/ssl/certs/ca-certificates.crt",
+                                        "/etc/pki/tls/certs/ca-bundle.crt",
+                                        "/etc/ssl/ca-bundle.pem"};
+    const curl_version_info_data *curl = curl_version_info(CURLVERSION_NOW);
+    const char *built_in = curl->age >= CURLVERSION_SEVENTH ? curl->cainfo : NULL;
+    for (size_t i = 0; built_in && !file_exists(built_in) && i < COUNT_OF(USUAL); i++)
+        if (file_exists(USUAL[i]))
+            return USUAL[i];
+    return NULL;
+}
+
 CURL *access_new_handle(const Settings *settings, const char *url)
 {
     CURL *handle = curl_easy_init();
@@ -28,6 +42,8 @@ CURL *access_new_handle(const Settings *settings, const char *url)
     curl_easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L);
 #endif
     const char *authorities = settings->remote_ca ? settings->remote_ca : env_get("SSL_CERT_FILE");
+    if (!authorities && !str_starts(url, "http://"))
+        authorities = system_authorities();
     if (authorities)
         curl_easy_setopt(handle, CURLOPT_CAINFO, authorities);
     return handle;

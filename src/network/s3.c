@@ -132,7 +132,7 @@ static void read_error_code(Bytes body, char code[LONGEST_ERROR_CODE])
 static Answer judge(const BackendCall *call, long status, Bytes body, Answer answer,
                     Buffer *problem)
 {
-    static const char *const PASSING[] = {"RequestTimeout", "IncompleteBody",
+    static const char *const PASSING[] = {"RequestTimeout", "IncompleteBody", "BadDigest",
                                           "XAmzContentSHA256Mismatch", NULL};
     static const char *const ELSEWHERE[] = {"PermanentRedirect", "AuthorizationHeaderMalformed",
                                             "IllegalLocationConstraintException", NULL};
@@ -141,8 +141,11 @@ static Answer judge(const BackendCall *call, long status, Bytes body, Answer ans
     if (!*code)
         return answer;
     buffer_clear(problem);
-    buffer_format(problem, "it answered with status %ld, %s%s", status, code,
-                  str_among(code, ELSEWHERE) ? "\n  set AWS_REGION to the bucket's region" : "");
+    buffer_format(problem, "it answered with status %ld, %s", status, code);
+    if (str_among(code, ELSEWHERE))
+        buffer_add_text(problem, "\n  set AWS_REGION to the bucket's region");
+    if (str_equal(code, "RequestTimeTooSkewed"))
+        buffer_add_text(problem, "\n  set this machine's clock");
     // Whoever may not list the bucket isn't told that a key is absent.
     if (str_equal(code, "AccessDenied") &&
         (call->operation == GET_ENTRY || call->operation == GET_BLOB))
@@ -177,8 +180,11 @@ Backend *s3_backend_open(const Settings *settings, Error *error)
     Arena arena = {0};
     Account *account = ARENA_NEW(&arena, Account);
     StrList names = str_split(&arena, str_after(settings->remote_cache, "s3://"), "/");
+    // libcurl would resolve these, and leave the prefix or the bucket.
+    bool plain = (!strlist_has(names, ".") && !strlist_has(names, "..")) ||
+                 error_usage(error, "its prefix can't have \".\" or \"..\" for a folder");
     const char *url =
-        read_account(&arena, account, error)
+        plain && read_account(&arena, account, error)
             ? bucket_url(&arena, names.count ? names.items[0] : "/", account->region, error)
             : NULL;
     if (!url) {

@@ -21,6 +21,7 @@ KNOWN = {
     "sccache": ("sccache", ["peers/bin"], None),
     "hyperfine": ("hyperfine", ["peers/bin"], None),
     "auditwheel": ("auditwheel", ["wheel-tools/bin"], None),
+    "minio": ("minio", ["minio/bin"], None),
     "uv": ("uv", ["peers/bin"], None),
     "rocm-bitcode": ("rocm-bitcode", [], None),  # no program: see hip.bitcode_folder
     "ninja-1.13": ("ninja", ["peers/bin"], r"^1\.(1[3-9]|[2-9]\d)"),
@@ -41,7 +42,7 @@ def find(name):
 def _search(name):
     program, folders, version = KNOWN.get(name, (name, [], None))
     candidates = [TOOLS_FOLDER / folder / program for folder in folders]
-    for path in [*candidates, shutil.which(program)]:
+    for path in [*candidates, shutil.which(program), Path("/usr/sbin", program)]:
         if path and os.access(path, os.X_OK) and (not version or _reports(path, version)):
             return Path(path)
     return None
@@ -60,3 +61,18 @@ def missing_message(name):
 def toolkit_root(nvcc):
     """What ARCHWAY_TOOLCHAINS takes for this compiler."""
     return Path(nvcc).parent.parent
+
+
+def copy_toolkit(nvcc, place):
+    """Another installation of the same CUDA. Returns its nvcc.
+
+    Large files are links to the original's, so don't write to them.
+    """
+
+    def copy(source, target):
+        linked = os.path.getsize(source) > 1 << 20 and Path(source).name != "nvcc"
+        (os.symlink if linked else shutil.copy2)(source, target)
+
+    ignore = shutil.ignore_patterns("conda-meta", "dist-info")
+    shutil.copytree(toolkit_root(nvcc), place, symlinks=True, ignore=ignore, copy_function=copy)
+    return Path(place, "bin/nvcc")
