@@ -138,6 +138,7 @@ def test_compiles_inside_a_nested_build_count_once(report):
     assert costs == {"b.c": 7, "a.c": 6, "ggml": 4}
     assert summary["core_use"] == pytest.approx((2 + 1 + 6 + 7) / 20)
     assert path_of(summary) == [("ggml", 2), ("ggml", 1), ("b.c", 7)]
+    assert 'ran, during "configure ggml"' in advice_of(summary)["tool"]["text"]
 
 
 @pytest.mark.parametrize(
@@ -203,6 +204,49 @@ def test_a_ninja_folder_gives_its_last_run(archway, tree, version):
         assert (summary["origin"], summary["title"], summary["started"]) == ("ninja", "build", TIME)
         assert (summary["wall_seconds"], summary["commands"], summary["cores"]) == (7, 4, 2)
         assert path_of(summary) == [("b c.o", 5), ("libx.so", 1)]
+
+
+@pytest.mark.parametrize("version", [5, 7])
+def test_a_log_that_ninja_has_compacted_is_in_no_order(archway, tree, version):
+    runs = [(TIME - 100 * r, *[(n, n + 1 + r, f"{r}-{n}.o") for n in range(9)]) for r in (2, 1, 0)]
+    header, *lines = ninja_log(version, *runs).splitlines(keepends=True)
+    for seed in range(5):
+        random.Random(seed).shuffle(lines)
+        tree({".ninja_log": "".join([header, *lines])})
+        outputs = [row["name"] for row in archway("report", "--json").json()["files"]]
+        assert sorted(outputs) == [f"0-{n}.o" for n in range(9)]
+
+
+@pytest.mark.parametrize(
+    "version, lines",
+    [
+        (7, [(0, 1, -10, "old"), (0, 60, 0, "long")]),
+        (7, [(0, 1, 0, "short"), (0, 60, 59.9, "restat"), (60, 61, 60, "link")]),
+        (7, [(0, 20, 10, "restat"), (0, 30, 0, "long")]),
+        (5, [(0, 1, -9, "old"), (0, 60, 60, "long")]),
+        (5, [(0, 2, 2, "a"), (0, 3, -500, "stale"), (3, 4, 2, "as a"), (4, 5, None, "no file")]),
+        (5, [(0, 1, -500, "stale"), (1, 2, 2, "a")]),
+        (5, [(0, 9, -50, "old"), (0, 1, None, "no file"), (1, 2, None, "nor here")]),
+    ],
+)
+def test_runs_are_told_apart_whatever_the_files_times(archway, tree, version, lines):
+    text = f"# ninja log v{version}\n"
+    for start, end, stamp, name in lines:
+        nanoseconds = 0 if stamp is None else int((TIME + stamp) * 1e9)
+        text += f"{start * 1000}\t{end * 1000}\t{nanoseconds}\t{name}\t0\n"
+    tree({".ninja_log": text})
+    outputs = {row["name"] for row in archway("report", "--json").json()["files"]}
+    assert outputs == {line[3] for line in lines} - {"old"}
+
+
+def test_a_serial_tool_is_told_to_use_more_jobs(report):
+    journal = independent(8, 60, 1, variant=None)
+    journal.command("link", "app", 480, 490, variant=None)
+    for event in journal.events:
+        event["queued_seconds"] = 0
+    summary = report(journal)
+    assert summary["critical_path"]["inferred"] and summary["critical_path"]["seconds"] == 70
+    assert advice_of(summary)["idle"]["wall_seconds"] == 360
 
 
 def test_only_what_ninja_ran_during_the_build_is_merged(report, tree, tmp_path):

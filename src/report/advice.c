@@ -127,7 +127,8 @@ static const Span *heaviest_on_path(const Adviser *adviser, bool gaps, double *s
     *seconds = 0;
     for (size_t i = 0; i < adviser->findings->path.count; i++) {
         const Span *span = &adviser->timeline->spans.items[adviser->findings->path.items[i]];
-        if (gaps ? span->role != ROLE_GAP && span->role != ROLE_TOOL : span->role > ROLE_REMOTE)
+        bool is_gap = span->role == ROLE_GAP || span->event.hosting;
+        if (gaps ? !is_gap : is_gap || !span_is_process(span))
             continue;
         const char *name = gaps ? span_label(adviser->arena, span) : span->event.unit;
         if (!map_get(&sums, name))
@@ -169,11 +170,11 @@ static void advise_tool(Adviser *adviser)
     if (!span || !matters(seconds, LARGE_SHARE, adviser->timeline->wall_seconds))
         return;
     Arena *arena = adviser->arena;
-    const char *text = str_format(
-        arena,
-        "For %s no compiler ran, during \"%s\". Neither the cache nor more cores shorten "
-        "that; the trace shows what Ninja and CMake did meanwhile.",
-        duration_text(arena, seconds), span_label(arena, span));
+    const char *text =
+        str_format(arena,
+                   "For %s no C, C++ or GPU compiler ran, during \"%s\". Archway's cache can't "
+                   "shorten that; the trace shows what Ninja and CMake did meanwhile.",
+                   duration_text(arena, seconds), span_label(arena, span));
     give(adviser, (Advice){"tool", text, .wall_seconds = seconds});
 }
 

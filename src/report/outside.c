@@ -112,11 +112,6 @@ bool outside_read_ninja(Arena *arena, const char *folder, Timeline *timeline, Er
     return merge_own_profile(timeline, folder, true, error);
 }
 
-static bool is_during(const Timeline *timeline, double offset)
-{
-    return offset > -SKEW_SECONDS && offset < timeline->wall_seconds;
-}
-
 bool outside_merge_ninja(Timeline *timeline, const char *folder, Error *error)
 {
     NinjaRuns runs = {0};
@@ -124,7 +119,8 @@ bool outside_merge_ninja(Timeline *timeline, const char *folder, Error *error)
         return false;
     for (size_t i = 0; timeline->time && i < runs.count; i++) {
         double offset = runs.items[i].time - timeline->time;
-        if (is_during(timeline, offset))
+        // A run's date can be early by as much as a command lasts.
+        if (offset + runs.items[i].commands.items[0].end > 0 && offset < timeline->wall_seconds)
             add_run(timeline, &runs.items[i], ROLE_NINJA, larger(offset, 0));
     }
     return merge_own_profile(timeline, folder, false, error);
@@ -151,7 +147,8 @@ static void add_calls(Timeline *timeline, CmakeCalls calls, double written, bool
         last = larger(last, calls.items[i].end);
     }
     // CMake reads the clock that the journal does, which starts again with the machine.
-    bool during = timeline->has_usage && is_during(timeline, first - timeline->clock) &&
+    double offset = first - timeline->clock;
+    bool during = timeline->has_usage && offset > 0 && offset < timeline->wall_seconds &&
                   written > timeline->time - SKEW_SECONDS;
     if (!during && !always)
         return;
