@@ -30,6 +30,7 @@ void scope_export(Arena *arena, const Settings *settings, StrList *environment)
     pools_export(arena, &pools, settings, environment);
 
     unsigned jobs = JOBS_PER_CORE * pools_outlook(&pools).cores;
+    jobs += settings->remote_exec ? settings->remote_jobs : 0;
     Jobserver jobserver;
     // CMake would pass it on as -j, which makes make and ninja leave the jobserver.
     if (!jobserver_connect(&jobserver, env_get("MAKEFLAGS")))

@@ -66,12 +66,12 @@ void nvcc_key_command(const Task *task, Key *key, StrList words)
         key_add(key, "root", nvcc->roots.items[i].alias);
 }
 
-// Device debug information names files by paths that a worker would work out from its own folder.
+// Where the PTX names sources, ptxas records their sizes and times.
 static bool may_run_elsewhere(const Task *task)
 {
     const NvccUnit *nvcc = task->nvcc;
     for (size_t i = 0; i < nvcc->tasks.count; i++)
-        if (nvcc_keeps_positions(nvcc->tasks.items[i]) && task->line->tool != TOOL_CUDAFE)
+        if (nvcc_keeps_positions(nvcc->tasks.items[i]) && task->line->tool == TOOL_PTXAS)
             return false;
     return task->line->tool != TOOL_FATBINARY && !nvcc->tools_are_hidden &&
            (task->line->tool != TOOL_CICC || !nvcc->cicc_opens_library);

@@ -82,7 +82,11 @@ static bool accept(Step *step, Cargo *cargo, ActionOutcome *outcome)
 
 static void add_words(Step *step, const GccJob *job, StrList *out)
 {
-    static const char *const VALUED[] = {"-o", "-x", "-MF", "-MT", "-MQ", NULL};
+    // None matters to preprocessed text, and their values could look like anything.
+    static const char *const VALUED[] = {
+        "-o",        "-x",       "-MF",     "-MT",        "-MQ",      "-D",       "-U",
+        "-I",        "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-isysroot",
+        "--sysroot", "-L",       "-l",      "-Xlinker",   NULL};
     Arena *arena = step_arena(step);
     StrList words = step->command.arguments;
     for (size_t i = 1; i < words.count; i++) {

@@ -8,6 +8,9 @@
 
 #include <string.h>
 
+// As a fingerprint sets it.
+#define ANY_FOLDER "PWD=/proc/self/cwd"
+
 static bool name_scratch_again(Step *step, Bytes *text)
 {
     Arena *arena = step_arena(step);
@@ -97,9 +100,50 @@ static bool add_libdevice(Step *step, Cargo *cargo)
     return added;
 }
 
+static bool has_relative_marker(const char *path)
+{
+    Buffer content = {0};
+    bool found = !file_read(path, &content, NULL);
+    Bytes text = buffer_bytes(&content);
+    for (Bytes line; !found && bytes_next_line(&text, &line);) {
+        bool is_marker = line.size > 2 && line.data[0] == '#' && line.data[1] != 'p'; // no #pragma
+        const char *quote = is_marker ? memchr(line.data, '"', line.size) : NULL;
+        found = quote && quote[1] != '/' && quote[1] != '<';
+    }
+    buffer_free(&content);
+    return found;
+}
+
+static bool hides_its_folder(const Command *command)
+{
+    return strlist_has(command->environment, ANY_FOLDER);
+}
+
+// Debug information and LTO IR name cicc's folder. Line numbers in PTX do so for relative paths.
+static bool could_name_its_folder(const Command *command)
+{
+    static const char *const DEBUGGING[] = {"-g", "--debug_mode", "-show-src", NULL};
+    StrList words = command->arguments;
+    bool has_lines =
+        strlist_has(words, "-generate-line-info") || strlist_has(words, "--generate-line-info");
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i];
+        bool writes_ir = str_equal(word, "-lto") || str_equal(word, "-olto");
+        if (str_among(word, DEBUGGING) || (writes_ir && !hides_its_folder(command)) ||
+            (has_lines && str_ends(word, ".ii") && has_relative_marker(word)))
+            return true;
+    }
+    return false;
+}
+
 bool pack_cuda_tool(Step *step, Cargo *cargo)
 {
     const char *program = step->command.arguments.items[0];
+    bool is_cicc = str_equal(path_name(program), "cicc");
+    if (is_cicc && could_name_its_folder(&step->command))
+        return false;
+    if (hides_its_folder(&step->command))
+        strlist_push(step_arena(step), &cargo->action.environment, ANY_FOLDER);
     for (size_t i = 0; i < step->outputs.count; i++) {
         const char *path = step->outputs.items[i].path;
         const char *there = worker_path(step, path);
@@ -109,6 +153,5 @@ bool pack_cuda_tool(Step *step, Cargo *cargo)
     }
     cargo->accept = accept;
     return pack_program(step, cargo, path_name(program), program) && add_words(step, cargo) &&
-           add_variables(step, cargo) &&
-           (!str_equal(path_name(program), "cicc") || add_libdevice(step, cargo));
+           add_variables(step, cargo) && (!is_cicc || add_libdevice(step, cargo));
 }

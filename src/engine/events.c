@@ -215,7 +215,8 @@ void events_show_progress(Engine *engine)
         return;
     engine->progress_shown = now;
     RunnerLoad load = runner_load(engine->runner);
-    EngineProgress progress = {engine->done, engine->steps.count, load.running,
-                               seconds_left(engine, load.cores), load.latest};
+    unsigned remote = offload_count_running(engine);
+    EngineProgress progress = {engine->done, engine->steps.count, load.running + remote,
+                               seconds_left(engine, load.cores + remote), load.latest};
     engine->options.on_progress(engine->options.context, &progress);
 }

@@ -90,6 +90,8 @@ void offload_end(Step *step);
 void offload_tend(Engine *engine);
 // Whether offload_tend has work as soon as the runner has been polled.
 bool offload_is_due(const Engine *engine);
+// The steps that only a worker is running.
+unsigned offload_count_running(const Engine *engine);
 // How many more units should be open, to find work for free remote slots.
 size_t offload_appetite(const Engine *engine, RunnerLoad load);
 

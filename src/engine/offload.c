@@ -30,8 +30,9 @@ typedef struct Offload {
     uint64_t slot, request; // requests that wait for their reply
     bool filler;            // as the step's maker set it
     double seconds;         // that it should take
-    double since;           // its last change of state
-    const char *complaint;  // about a worker on which it failed
+    double submitted;
+    double since;          // its last change of state
+    const char *complaint; // about a worker on which it failed
     Cargo cargo;
 } Offload;
 
@@ -114,6 +115,7 @@ static void adopt(Step *step, const ActionOutcome *outcome)
     step->started = offload->since;
     step->attempts = 1;
     step->remote = true;
+    step->trail.queued = offload->submitted;
     step->trail.cores = 0;
     step->trail.claimed_memory = 0;
     // The wait includes the server's queue, so it only stands in for a time that nobody has taken.
@@ -148,8 +150,10 @@ static void take_outcome(void *context, bool done, Bytes payload)
 static void hear_of_action(void *context, uint32_t news)
 {
     Step *step = context;
-    OffloadState state = news == STAGE_EXECUTING ? OFFLOAD_EXECUTING : OFFLOAD_QUEUED;
-    if (state == step->offload->state)
+    OffloadState state = news == STAGE_EXECUTING ? OFFLOAD_EXECUTING
+                         : news == STAGE_QUEUED  ? OFFLOAD_QUEUED
+                                                 : OFFLOAD_SENT;
+    if (state == step->offload->state && news != STAGE_DELIVERED) // servers repeat themselves
         return;
     set_state(step->offload, state);
     if (state == OFFLOAD_EXECUTING && !step->attempts)
@@ -232,7 +236,7 @@ bool offload_submit(Step *step)
         (Offload){.index = engine->offloads.count, .filler = step->filler, .seconds = seconds};
     VEC_PUSH(&engine->arena, &engine->offloads, step);
     engine_runner(engine);
-    step->trail.queued = clock_seconds();
+    offload->submitted = clock_seconds();
     if (!settings->remote_first)
         queue_here(step, true);
     return true;
@@ -243,13 +247,17 @@ static bool has_packed_part(const Offload *offload)
     return offload->state == OFFLOAD_PACKING && offload->cargo.awaited->phase == PHASE_DONE;
 }
 
+// Unless the server says that no worker has begun.
+static bool may_be_running(const Offload *offload)
+{
+    return offload->state == OFFLOAD_SENT || offload->state == OFFLOAD_EXECUTING;
+}
+
 static void tend(Step *step, double now)
 {
     Offload *offload = step->offload;
-    // A worker may be well ahead, unless the server says that none has begun.
-    bool may_be_running = offload->state == OFFLOAD_SENT || offload->state == OFFLOAD_EXECUTING;
     double patience = 2 * offload->seconds + step->engine->options.settings->remote_timeout;
-    if (step->attempts && !may_be_running)
+    if (step->attempts && !may_be_running(offload))
         withdraw(step);
     else if (offload->state == OFFLOAD_NEW)
         reserve(step);
@@ -279,6 +287,16 @@ bool offload_is_due(const Engine *engine)
             return true;
     }
     return false;
+}
+
+unsigned offload_count_running(const Engine *engine)
+{
+    unsigned count = 0;
+    for (size_t i = 0; i < engine->offloads.count; i++) {
+        const Step *step = engine->offloads.items[i];
+        count += may_be_running(step->offload) && !step->attempts;
+    }
+    return count;
 }
 
 size_t offload_appetite(const Engine *engine, RunnerLoad load)

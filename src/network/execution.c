@@ -263,6 +263,7 @@ static void delivered(void *context)
     request.action_digest = reapi_digest(&execution->arena, execution->name);
     request.skip_cache_lookup = execution->skips_cache;
     execution->operation = NULL;
+    execution->progressed(execution->context, STAGE_DELIVERED);
     follow(execution, &request, REAPI_METHOD("Execution/Execute"));
 }
 

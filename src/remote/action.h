@@ -31,8 +31,9 @@ typedef enum ActionStage {
     STAGE_GRANTED,
     STAGE_HELD, // all slots are taken
     STAGE_DOWN, // the server is left alone for now
-    // Of MESSAGE_EXECUTE, from the servers that tell.
-    STAGE_QUEUED,
+    // Of MESSAGE_EXECUTE.
+    STAGE_DELIVERED, // the server has its inputs
+    STAGE_QUEUED,    // not every server tells this, or the next
     STAGE_EXECUTING,
 } ActionStage;
 
