@@ -4,7 +4,6 @@
 import socket
 
 import frame
-
 from support import executor, servers, write_tree
 
 MANIFEST = """
