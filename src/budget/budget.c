@@ -22,6 +22,8 @@ static const double HASTY_SECONDS = 0.01;
 // Others are told of a new process group this much later, since many steps are over by then.
 static const double ANNOUNCE_SECONDS = 0.02;
 static const double SCRATCH_SECONDS = 0.05;
+// Each waiting compile has a folder. This keeps measuring them to a few percent of one core.
+static const double SCRATCH_SECONDS_PER_FOLDER = 200e-6;
 
 struct Budget {
     Arena arena;
@@ -39,6 +41,7 @@ struct Budget {
 
     const char *scratch; // a folder in memory, or NULL
     double scratch_due;
+    double scratch_affordable; // it isn't measured again before then
 
     Queue queue;
     Tickets holders;
@@ -104,8 +107,7 @@ static void enqueue(Budget *budget, Ticket *ticket, Need need)
     Outlook outlook = budget_outlook(budget);
     ticket->claim = (Claim){.need = need, .id = ++budget->serial};
     double urgency = policy_urgency(&need, outlook.cores, outlook.memory);
-    ticket->entry =
-        queue_add(&budget->arena, &budget->queue, ticket, urgency, ticket->claim.id, need.memory);
+    queue_add(&budget->queue, &ticket->entry, ticket, urgency, ticket->claim.id, need.memory);
     budget->changed = true;
 }
 
@@ -131,7 +133,7 @@ static size_t tokens_for(const Budget *budget, const Ticket *also)
 void budget_release(Budget *budget, Ticket *ticket)
 {
     if (ticket->claim.state == CLAIM_WAITING)
-        queue_remove(&budget->queue, ticket->entry);
+        queue_remove(&budget->queue, &ticket->entry);
     for (size_t i = 0; i < budget->holders.count; i++)
         if (budget->holders.items[i] == ticket)
             budget->holders.items[i] = budget->holders.items[--budget->holders.count];
@@ -141,7 +143,7 @@ void budget_release(Budget *budget, Ticket *ticket)
     if (budget->jobserver.tokens.size > tokens_for(budget, NULL))
         jobserver_hold(&budget->jobserver, tokens_for(budget, NULL));
     budget->changed = true;
-    budget->scratch_due = 0;
+    budget->scratch_due = budget->scratch_affordable;
 }
 
 // A step with several threads takes the tokens there are, and runs once it has its first. Waiting
@@ -189,7 +191,7 @@ static void take_news(Budget *budget, Ticket *ticket, const Claim *news)
 {
     Claim *claim = &ticket->claim;
     if (claim->state == CLAIM_WAITING && news->state == CLAIM_GRANTED) {
-        queue_remove(&budget->queue, ticket->entry);
+        queue_remove(&budget->queue, &ticket->entry);
         VEC_PUSH(&budget->arena, &budget->holders, ticket);
         claim->state = CLAIM_GRANTED;
         claim->started = news->started;
@@ -233,8 +235,10 @@ static void write_claims(Budget *budget, Visit *visit)
 static void describe_self(Budget *budget)
 {
     if (budget->scratch && clock_seconds() >= budget->scratch_due) {
-        budget->self.scratch = usage_folder_bytes(budget->scratch);
-        budget->scratch_due = clock_seconds() + SCRATCH_SECONDS;
+        size_t folders = 0;
+        budget->self.scratch = usage_folder_bytes(budget->scratch, &folders);
+        budget->scratch_affordable = clock_seconds() + SCRATCH_SECONDS_PER_FOLDER * (double)folders;
+        budget->scratch_due = budget->scratch_affordable + SCRATCH_SECONDS;
     }
     if (budget->jobserver.descriptor >= 0) {
         jobserver_hold(&budget->jobserver, tokens_for(budget, NULL));
@@ -358,7 +362,7 @@ Ticket *budget_any_ticket(const Budget *budget)
 {
     if (budget->holders.count)
         return budget->holders.items[0];
-    return budget->queue.count ? budget->queue.items[budget->queue.count - 1].item : NULL;
+    return budget->queue.top ? budget->queue.top->item : NULL;
 }
 
 void budget_free(Budget *budget)

@@ -93,8 +93,8 @@ static void release_retired(Engine *engine)
 
 static void cancel_all(Engine *engine)
 {
-    for (size_t i = 0; i < engine->steps.count; i++)
-        step_cancel(engine->steps.items[i]);
+    while (engine->cancelled < engine->steps.count)
+        step_cancel(engine->steps.items[engine->cancelled++]);
     engine->gated.count = 0;
 }
 

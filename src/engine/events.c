@@ -8,6 +8,8 @@
 #include <stdlib.h>
 
 static const double PROGRESS_INTERVAL = 0.1;
+// An estimate looks at every step, so a larger build gets one less often.
+static const double ESTIMATE_INTERVAL_PER_STEP = 50e-6;
 static const size_t LONGEST_MESSAGE = 4000;
 
 void engine_count(Engine *engine, const char *group, const char *name)
@@ -216,7 +218,11 @@ void events_show_progress(Engine *engine)
     engine->progress_shown = now;
     RunnerLoad load = runner_load(engine->runner);
     unsigned remote = offload_count_running(engine);
+    if (now >= engine->estimate_due) {
+        engine->seconds_left = seconds_left(engine, load.cores + remote);
+        engine->estimate_due = now + ESTIMATE_INTERVAL_PER_STEP * (double)engine->steps.count;
+    }
     EngineProgress progress = {engine->done, engine->steps.count, load.running + remote,
-                               seconds_left(engine, load.cores + remote), load.latest};
+                               engine->seconds_left, load.latest};
     engine->options.on_progress(engine->options.context, &progress);
 }

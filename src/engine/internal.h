@@ -31,6 +31,7 @@ struct Engine {
 
     Steps steps; // top-level
     size_t done;
+    size_t cancelled; // that many at the start of `steps` have ended, or were made to
     bool failed;
     Steps ready; // a queue, from `next_ready`
     size_t next_ready;
@@ -47,6 +48,7 @@ struct Engine {
     uint64_t cache_bytes;   // that this process has stored or read
     double progress_shown, upkeep_done;
     size_t progress_round;
+    double seconds_left, estimate_due;
 };
 
 // step.c

@@ -84,7 +84,7 @@ bool usage_folder_is_full(const char *path)
     return (system.f_blocks && no_blocks) || (system.f_files && !system.f_ffree);
 }
 
-static uint64_t bytes_below(int parent, const char *name, unsigned levels)
+static uint64_t bytes_below(int parent, const char *name, unsigned levels, size_t *folders)
 {
     int descriptor = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (descriptor < 0)
@@ -94,6 +94,7 @@ static uint64_t bytes_below(int parent, const char *name, unsigned levels)
         close(descriptor);
         return 0;
     }
+    ++*folders;
     uint64_t bytes = 0;
     for (const struct dirent *entry; (entry = readdir(folder));) {
         struct stat status;
@@ -102,13 +103,13 @@ static uint64_t bytes_below(int parent, const char *name, unsigned levels)
             continue;
         bytes += (uint64_t)status.st_blocks * 512;
         if (S_ISDIR(status.st_mode) && levels)
-            bytes += bytes_below(descriptor, entry->d_name, levels - 1);
+            bytes += bytes_below(descriptor, entry->d_name, levels - 1, folders);
     }
     closedir(folder);
     return bytes;
 }
 
-uint64_t usage_folder_bytes(const char *path)
+uint64_t usage_folder_bytes(const char *path, size_t *folders)
 {
-    return bytes_below(AT_FDCWD, path, 8);
+    return bytes_below(AT_FDCWD, path, 8, folders);
 }

@@ -23,5 +23,5 @@ bool usage_is_suspended(int process);
 bool usage_folder_is_memory(const char *path);
 // Whether its file system has no room for another block or file.
 bool usage_folder_is_full(const char *path);
-// What the files below it occupy.
-uint64_t usage_folder_bytes(const char *path);
+// What the files below it occupy. Adds the number of folders that it read to `folders`.
+uint64_t usage_folder_bytes(const char *path, size_t *folders);

@@ -101,7 +101,7 @@ static void start_jobs(Build *build, int place)
         size_t index = machine->state.claims.items[i].id;
         Job *job = &build->jobs[index];
         if (job->portable && !job->started) {
-            queue_remove(&other->queue, other->tasks[index].entry);
+            queue_remove(&other->queue, &other->tasks[index].entry);
             build->unstarted--;
         }
         job->started = true;

@@ -66,8 +66,8 @@ static inline Task *add_task(Machine *machine, double seconds, double peak)
 static inline void submit(Machine *machine, Task *task)
 {
     double urgency = policy_urgency(&task->need, machine->cores, machine->memory);
-    task->entry = queue_add(&machine->arena, &machine->queue, task, urgency,
-                            (uint32_t)(task - machine->tasks), task->need.memory);
+    queue_add(&machine->queue, &task->entry, task, urgency, (uint32_t)(task - machine->tasks),
+              task->need.memory);
 }
 
 // Returns whether anything started or stopped.
@@ -93,7 +93,7 @@ static inline bool decide(Machine *machine)
         Claim claim = state->claims.items[i];
         Task *task = &machine->tasks[claim.id];
         if (claim.state == CLAIM_GRANTED) {
-            queue_remove(&machine->queue, task->entry);
+            queue_remove(&machine->queue, &task->entry);
             task->first_start = task->first_start < 0 ? machine->now : task->first_start;
             claim.state = CLAIM_RUNNING;
             again |= outlook.free_cores > 0;

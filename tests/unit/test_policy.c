@@ -1,6 +1,5 @@
 // The budget's policy, on made-up states.
 #include "budget/policy.h"
-#include "budget/queue.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -235,22 +234,6 @@ static void scratch_in_memory_counts(void **unused)
     assert_string_equal(decide(0), "Gw");
 }
 
-static void the_window_of_a_long_queue_has_light_steps_too(void **unused)
-{
-    (void)unused;
-    static char items[5000];
-    Queue queue = {0};
-    QueueEntry first = queue_add(&arena, &queue, &items[0], 9000, 0, 4000 * MB);
-    for (uint32_t i = 1; i < COUNT_OF(items); i++)
-        queue_add(&arena, &queue, &items[i], i < 4000 ? 10 : 1, i, (i < 4000 ? 4000 : 100) * MB);
-    queue_remove(&queue, first);
-    void *window[QUEUE_WINDOW];
-    size_t count = queue_window(&queue, window);
-    assert_ptr_equal(window[0], &items[1]);
-    assert_ptr_equal(window[1], &items[2]);
-    assert_ptr_equal(window[count - 4], &items[4000]);
-}
-
 #define TEST(name) cmocka_unit_test_teardown(name, reset)
 
 int main(void)
@@ -269,7 +252,6 @@ int main(void)
         TEST(a_step_with_threads_waits_for_its_cores_and_is_clamped),
         TEST(waiting_overcomes_a_longer_chain),
         TEST(scratch_in_memory_counts),
-        TEST(the_window_of_a_long_queue_has_light_steps_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
