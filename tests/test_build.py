@@ -255,6 +255,16 @@ def test_optimises_unless_told_otherwise(archway, tree, settings, optimised):
     assert output_of(root) == optimised
 
 
+def test_build_passes_over_launchers_as_the_launcher_does(archway, tree, ccache, tmp_path):
+    tree({"archway.yaml": ONE_PROGRAM, "main.c": "int main(void) { return 0; }"})
+    link = tmp_path / "links/gcc"
+    link.parent.mkdir()
+    link.symlink_to(ccache)
+    env = {"CC": link, "PATH": f"{link.parent}:{os.environ['PATH']}"}
+    commands = archway("build", "--dry-run", env=env).stdout.splitlines()
+    assert {command.split()[0] for command in commands} == {shutil.which("gcc")}
+
+
 def test_a_variant_can_choose_its_compiler(archway, tree, clang, ccache):
     manifest = f"variants:\n  cpu: {{}}\n  other: {{env: {{CC: '{ccache} {clang} -DEXTRA'}}}}\n"
     main = """

@@ -8,6 +8,7 @@
 #include "os/terminal.h"
 #include "remote/helper.h"
 #include "run/nested_compile.h"
+#include "toolchain/programs.h"
 
 enum {
     EXIT_NOT_FOUND = 127
@@ -89,7 +90,7 @@ static bool remove_flags(Arena *arena, StrList *arguments, Error *error)
 
 int launcher_main(Arena *arena, StrList arguments)
 {
-    const char *compiler = compiler_find(arena, arguments.items[0], env_get("PATH"));
+    const char *compiler = program_find(arena, arguments.items[0], env_get("PATH"));
     if (!compiler) {
         terminal_say("can't find the compiler %s\n  install it, or give its full path",
                      arguments.items[0]);

@@ -5,8 +5,6 @@
 #include "compiler/gcc.h"
 #include "compiler/hip.h"
 #include "compiler/nvcc.h"
-#include "os/env.h"
-#include "toolchain/programs.h"
 
 #include <string.h>
 
@@ -17,28 +15,6 @@ CompilerFamily compiler_family(const char *program)
                                               [NAMED_NVCC] = COMPILER_NVCC,
                                               [NAMED_HIPCC] = COMPILER_HIPCC};
     return FAMILIES[compiler_name(program)];
-}
-
-static bool leads_to_cache(Arena *arena, const char *path)
-{
-    FileInfo info = file_info(path);
-    FileInfo self = file_info("/proc/self/exe");
-    if (info.stamp.inode == self.stamp.inode && info.stamp.device == self.stamp.device)
-        return true;
-    const char *real = file_link_info(path).type == FILE_LINK ? file_real_path(arena, path) : NULL;
-    return real && program_is_named_launcher(real);
-}
-
-const char *compiler_find(Arena *arena, const char *name, const char *search_path)
-{
-    const char *first = env_find_program_in(arena, name, search_path);
-    if (!first || !leads_to_cache(arena, first))
-        return first;
-    StrList all = env_find_programs(arena, path_name(name), search_path);
-    for (size_t i = 0; i < all.count; i++)
-        if (!leads_to_cache(arena, all.items[i]))
-            return all.items[i];
-    return NULL;
 }
 
 bool compile_is_query(StrList arguments)

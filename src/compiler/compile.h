@@ -15,9 +15,6 @@ typedef enum CompilerFamily {
 
 // By the program's name alone: cc, g++-12, aarch64-linux-gnu-gcc and clang++ are COMPILER_GCC.
 CompilerFamily compiler_family(const char *program);
-// The program that `name` stands for on `search_path`, passing over links to Archway, ccache and
-// sccache. NULL if there is none.
-const char *compiler_find(Arena *arena, const char *name, const char *search_path);
 
 // All that a request points to must last as long as the engine.
 typedef struct CompileRequest {

@@ -4,6 +4,7 @@
 #include "compiler/compile.h"
 #include "os/env.h"
 #include "os/folder.h"
+#include "toolchain/programs.h"
 
 #include <string.h>
 
@@ -104,7 +105,7 @@ static void add_cuda(Arena *arena, CompilerIdentity *identity, const char *host,
 {
     if (file_is_folder(host))
         host = path_join(arena, host, "gcc");
-    identity->host = compiler_find(arena, host, env_get_changed(environment, "PATH"));
+    identity->host = program_find(arena, host, env_get_changed(environment, "PATH"));
     add_program(arena, identity, "host compiler", identity->host);
     add_variables(arena, identity, environment, PROFILE_VARIABLES, false);
     StrList variables = identity_cuda_variables(arena, environment);

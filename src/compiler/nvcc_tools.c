@@ -5,6 +5,7 @@
 #include "os/env.h"
 #include "os/folder.h"
 #include "store/toolkit_roots.h"
+#include "toolchain/programs.h"
 
 #include <string.h>
 
@@ -92,7 +93,7 @@ static const char *check_host_line(NvccUnit *nvcc, Task *task)
 {
     Arena *arena = nvcc->unit.arena;
     StrList words = task->line->words;
-    words.items[0] = compiler_find(arena, words.items[0], plan_variable(nvcc, "PATH"));
+    words.items[0] = program_find(arena, words.items[0], plan_variable(nvcc, "PATH"));
     if (!words.items[0])
         return "unknown-compiler";
     gcc_command_parse(arena, words, &task->host);

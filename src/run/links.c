@@ -5,6 +5,7 @@
 #include "compiler/compile.h"
 #include "os/env.h"
 #include "os/folder.h"
+#include "toolchain/programs.h"
 
 #include <string.h>
 
@@ -18,7 +19,7 @@ StrList links_default_names(Arena *arena)
         folder_list(arena, folders.items[i], &entries, NULL);
         for (size_t j = 0; j < entries.count; j++) {
             const char *name = entries.items[j].name;
-            if (compiler_name(name) != NAMED_OTHER && compiler_find(arena, name, search_path))
+            if (compiler_name(name) != NAMED_OTHER && program_find(arena, name, search_path))
                 strlist_push_unique(arena, &names, name);
         }
     }

@@ -14,7 +14,7 @@ typedef struct Search {
 
 static void add_program(Search *search, const char *path)
 {
-    if (!program_find(search->arena, path, NULL))
+    if (!program_is_tool(search->arena, path))
         return;
     // Started through a link, nvcc would look for its profile beside the link.
     const char *real = file_real_path(search->arena, path);

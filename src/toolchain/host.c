@@ -105,7 +105,7 @@ static const char *find_cross(Arena *arena, const ToolNames *tool, const HostSea
         for (const char *const *triple = search->platform->triples; *triple; triple++) {
             for (const char *const *name = tool->cross; *name; name++) {
                 const char *path = str_format(arena, "%s/%s-%s", folders.items[i], *triple, *name);
-                if (program_find(arena, path, NULL))
+                if (program_is_tool(arena, path))
                     return path;
             }
         }

@@ -50,7 +50,7 @@ StrList host_compilers_installed(Arena *arena, const HostSearch *search)
             if (!read_name(entries.items[j].name, search->platform, &found))
                 continue;
             found.path = path_join(arena, folders.items[i], entries.items[j].name);
-            if (program_find(arena, found.path, NULL))
+            if (program_is_tool(arena, found.path))
                 VEC_PUSH(arena, &all, found);
         }
     }

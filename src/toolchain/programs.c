@@ -4,8 +4,6 @@
 #include "os/env.h"
 #include "os/file.h"
 
-#include <string.h>
-
 bool program_is_named_launcher(const char *path)
 {
     return str_among(path_name(path), (const char *const[]){"archway", "ccache", "sccache", NULL});
@@ -13,27 +11,35 @@ bool program_is_named_launcher(const char *path)
 
 bool program_is_launcher(Arena *arena, const char *path)
 {
-    const char *real = file_real_path(arena, path);
+    // A hard link to this program has no name to tell it by.
+    FileStamp file = file_info(path).stamp, self = file_info("/proc/self/exe").stamp;
+    if (file.inode && file.inode == self.inode && file.device == self.device)
+        return true;
+    const char *real = file_link_info(path).type == FILE_LINK ? file_real_path(arena, path) : NULL;
     return program_is_named_launcher(real ? real : path);
+}
+
+bool program_is_tool(Arena *arena, const char *path)
+{
+    return env_find_program(arena, path) && !program_is_launcher(arena, path);
 }
 
 StrList program_candidates(Arena *arena, const char *name, const char *search_path)
 {
-    StrList found = {0}, programs = {0};
-    if (!strchr(name, '/'))
-        found = env_find_programs(arena, name, search_path ? search_path : "");
-    else if (env_find_program(arena, name))
-        strlist_push(arena, &found, name);
-
+    StrList found = env_find_programs(arena, name, search_path), programs = {0};
     for (size_t i = 0; i < found.count; i++)
         if (!program_is_launcher(arena, found.items[i]))
             strlist_push(arena, &programs, found.items[i]);
     return programs;
 }
 
+// Every hit comes here, so the rest of the path is searched only if it must be.
 const char *program_find(Arena *arena, const char *name, const char *search_path)
 {
-    StrList programs = program_candidates(arena, name, search_path);
+    const char *first = env_find_program_in(arena, name, search_path);
+    if (!first || !program_is_launcher(arena, first))
+        return first;
+    StrList programs = program_candidates(arena, path_name(name), search_path);
     return programs.count ? programs.items[0] : NULL;
 }
 

@@ -34,7 +34,8 @@ typedef struct Search {
 
 static const char *program_in(Arena *arena, const char *folder, const char *name)
 {
-    return program_find(arena, path_join(arena, folder, name), NULL);
+    const char *path = path_join(arena, folder, name);
+    return program_is_tool(arena, path) ? path : NULL;
 }
 
 static const char *bitcode_in(Arena *arena, const char *folder)
