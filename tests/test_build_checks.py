@@ -171,3 +171,27 @@ def test_a_commands_outputs_are_checked_too(cuda, nvcc, tree):
     """
     tree({"archway.yaml": manifest, "k.cu": KERNEL.format("k")})
     assert "k.o (kernel _Z1kPi) has only sm_80" in cuda("build", status=1).stderr
+
+
+def test_a_project_with_its_own_lists_must_still_serve_each_gpu(cuda, nvcc, tree):
+    manifest = """
+        variants: {gpu: {cuda: 13, archs: 80 90}}
+        targets: {k: {kind: cmake, outputs: "%s", own_archs: %s}}
+    """
+    lists = """
+        cmake_minimum_required(VERSION 3.18)
+        project(k NONE)
+        file(COPY k80.o k90.o DESTINATION .)
+    """
+    tree({"CMakeLists.txt": lists, "k.cu": KERNEL.format("k")})
+    for arch in 80, 90:
+        code = f"-gencode=arch=compute_{arch},code=sm_{arch}"
+        cuda.plain(nvcc, "-c", code, "k.cu", "-o", f"k{arch}.o")
+
+    def build(outputs, own_archs, status):
+        tree({"archway.yaml": manifest % (outputs, own_archs)})
+        return cuda("build", status=status).stderr
+
+    build("k*.o", "true", 0)
+    assert "has only sm_80, so it lacks 90 (H100)" in build("k*.o", "false", 1)
+    assert "k80.o has no code for 90 (H100)" in build("k80.o", "true", 1)
