@@ -334,3 +334,14 @@ def test_git_finds_a_copy_clean(archway, tree, tool, tmp_path, source):
         archway.plain(*git, *words.split())
     archway("build")
     assert published(tmp_path, "v") == "v1\n"
+
+
+def test_an_output_whose_name_is_not_utf8_is_never_left_out_in_silence(archway, tree):
+    manifest = """
+        targets:
+          odd: {kind: command, run: [sh, make.sh, "${out}"], inputs: make.sh, outputs: "*.txt"}
+    """
+    tree({"archway.yaml": manifest, "make.sh": 'touch "$1/a.txt" "$1/$(printf "\\377").txt"'})
+    [variant] = archway("build", "--json").json()["variants"]
+    assert sorted(name.rpartition("/")[2] for name in variant["outputs"]) == ["?.txt", "a.txt"]
+    assert "cpu/?.txt" in archway("package", "--format=tar", status=1).stderr

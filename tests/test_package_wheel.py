@@ -7,6 +7,7 @@ import re
 import shutil
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -284,6 +285,47 @@ def test_a_wheel_in_dist_gets_its_variants_libraries(pack, answer_of, tmp_path):
     variant = dict(name="cpu", backend="cpu", files=["cpu/lib/libkernels.so", f"cpu/{wheel.name}"])
     (folder / "variants.json").write_text(json.dumps(dict(version=1, variants=[variant])))
     assert answer_of(pack()) == 42
+
+
+def test_the_manifests_bundle_rules_reach_its_wheels(archway, pack, answer_of, tree, tmp_path):
+    vendor = tmp_path / "project/vendor"
+    engine = library(vendor, "libengine.so", ANSWER)
+    library(vendor, "libengine_fast.so", "int fast;")
+    theirs = library(tmp_path / "elsewhere", "libtheirs.so", "int theirs;")
+    library(vendor, "libexpat.so.1", "int expat;")
+    links = ["-g", engine, theirs, vendor / "libexpat.so.1"]
+    files = {"demo/_core.so": extension(tmp_path / "_core.so", *links), "demo/own.txt": ""}
+    built = make_wheel(tmp_path / "project", files)
+    manifest = f"""
+        bundle:
+          search: vendor
+          exclude: libtheirs.so
+          include: libexpat.so
+          opens: {{libengine.so: libengine_*.so}}
+          data: {{libengine.so: tables, _core.so: own.txt}}
+          run_path: $ORIGIN/../theirs
+          strip: true
+        targets:
+          demo: {{kind: command, run: [cp, {built.name}, "${{out}}"], outputs: "*.whl"}}
+    """
+    tree({"archway.yaml": manifest, "vendor/tables/a.txt": "a"}, "project")
+    archway("build", "-C", "project")
+    wheel = pack("project/dist")
+    assert sorted(re.sub(r"-\w{8}", "", name) for name in names_in(wheel)) == [
+        "demo.libs/libengine.so",
+        "demo.libs/libengine_fast.so",
+        "demo.libs/libexpat.so.1",
+        "demo.libs/tables/a.txt",
+        "demo/_core.so",
+        "demo/own.txt",
+    ]
+    with zipfile.ZipFile(wheel) as archive:
+        core = Path(archive.extract("demo/_core.so", tmp_path / "site"))
+    assert b".debug_info" in files["demo/_core.so"].read_bytes()
+    assert b".debug_info" not in core.read_bytes()
+    shutil.move(theirs.parent, tmp_path / "site/theirs")
+    shutil.rmtree(vendor)
+    assert answer_of(wheel) == 42
 
 
 def test_a_cuda_wheel(archway, pack, refuse, answer_of, nvcc, device_code, tree, tmp_path):

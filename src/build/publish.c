@@ -157,6 +157,8 @@ DistVariant publish_describe(Arena *arena, const VariantPlan *variant)
     }
     entry.is_common = declared->is_common;
     entry.external = externals_describe(arena, variant);
+    if (dist_variant_has_wheel(&entry))
+        entry.bundle = declared->bundle;
     return entry;
 }
 

@@ -28,6 +28,7 @@ typedef struct BundleRequest {
     StrList last_folders;   // after the system's: a compiler's own, say
     const char *sysroot;    // where the system's folders are, or NULL for /
     AmdTargets amd_targets; // the GPUs whose data ships; if there are none, all of it does
+    bool inputs_bring_data; // so `data:` is only for the libraries that are found
 } BundleRequest;
 
 typedef enum BundleRole {
@@ -110,6 +111,8 @@ bool bundle_strips(const Bundle *bundle, const BundleFile *file);
 // damage a file whose run path has grown. `environment` is as in Command.
 bool bundle_strip_command(Arena *arena, const BundleFile *file, StrList environment,
                           const char *output, StrList *command, Error *error);
+// Runs that command, and waits for it.
+bool bundle_strip(Arena *arena, const BundleFile *file, const char *output, Error *error);
 
 // "needed by libcublas.so.13"
 const char *bundle_reason(Arena *arena, const BundleFile *file);

@@ -178,6 +178,9 @@ bool bundle_add_data(Search *search, Error *error)
             continue;
         DataRules rules = bundle_data_of(arena, &bundle->rules, library->name);
         for (size_t j = 0; j < rules.count; j++) {
+            if (library->role == BUNDLE_INPUT && search->request->inputs_bring_data &&
+                !rules.items[j].per_gpu)
+                continue;
             Gathering gathering = {.search = search, .library = library, .rule = &rules.items[j]};
             if (!add_rule(&gathering, error))
                 return false;

@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "os/folder.h"
 #include "os/mapping.h"
-#include "os/process.h"
 
 #include <string.h>
 
@@ -112,19 +111,6 @@ bool bundle_folder_gather(Arena *arena, StrList paths, const char *output, Bundl
     return true;
 }
 
-static bool strip(Arena *arena, const BundleFile *file, const char *output, Error *error)
-{
-    Command command = {0};
-    ProcessResult result = {0};
-    if (!bundle_strip_command(arena, file, (StrList){0}, output, &command.arguments, error) ||
-        !process_run(&command, &result, error))
-        return false;
-    bool stripped = result.status == 0 || error_set(error, "can't strip %s: %s", file->source,
-                                                    buffer_text(&result.messages));
-    process_result_free(&result);
-    return stripped;
-}
-
 static bool prepare(Arena *arena, const Bundle *bundle, const char *scratch, StrList *sources,
                     Error *error)
 {
@@ -133,7 +119,7 @@ static bool prepare(Arena *arena, const Bundle *bundle, const char *scratch, Str
         const char *source = file->source;
         if (bundle_strips(bundle, file)) {
             source = str_format(arena, "%s/%zu", scratch, i);
-            if (!strip(arena, file, source, error))
+            if (!bundle_strip(arena, file, source, error))
                 return false;
         }
         strlist_push(arena, sources, source);

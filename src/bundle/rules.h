@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "manifest/bundle_rules.h"
+#include "settings/bundle_rules.h"
 
 typedef enum BundleVerdict {
     VERDICT_SHIPS,

@@ -1,7 +1,8 @@
-// Finding the strip that knows a file's platform.
+// Stripping a file, with the strip that knows its platform.
 #include "bundle/search.h"
 #include "os/env.h"
 #include "os/host.h"
+#include "os/process.h"
 
 bool bundle_strips(const Bundle *bundle, const BundleFile *file)
 {
@@ -34,4 +35,17 @@ bool bundle_strip_command(Arena *arena, const BundleFile *file, StrList environm
     error_set(error, "can't strip %s: there is no %s", file->name,
               strlist_join(arena, names, " or "));
     return error_hint(error, "install binutils for its platform, or set STRIP");
+}
+
+bool bundle_strip(Arena *arena, const BundleFile *file, const char *output, Error *error)
+{
+    Command command = {0};
+    ProcessResult result = {0};
+    if (!bundle_strip_command(arena, file, (StrList){0}, output, &command.arguments, error) ||
+        !process_run(&command, &result, error))
+        return false;
+    bool stripped = result.status == 0 || error_set(error, "can't strip %s: %s", file->source,
+                                                    buffer_text(&result.messages));
+    process_result_free(&result);
+    return stripped;
 }

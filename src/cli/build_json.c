@@ -4,36 +4,14 @@
 #include "build/compile_commands.h"
 #include "build/publish.h"
 #include "build/shipment.h"
+#include "format/json_text.h"
 #include "os/terminal.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 
 enum {
     BUILD_JSON_VERSION = 1
 };
-
-// JSON can only hold UTF-8, and a path can be any bytes.
-static json_t *encode_text(const char *text)
-{
-    json_t *string = json_string(text);
-    if (string || !text)
-        return string;
-    Buffer ascii = {0};
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-        buffer_add(&ascii, *c < 0x80 ? (const char *)c : "?", 1);
-    string = json_string(buffer_text(&ascii));
-    buffer_free(&ascii);
-    return string;
-}
-
-static json_t *encode_list(StrList list)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; i < list.count; i++)
-        json_array_append_new(array, encode_text(list.items[i]));
-    return array;
-}
 
 static void add_counts(json_t *object, const Tally *tally)
 {
@@ -69,20 +47,20 @@ static json_t *encode_variant(Arena *arena, const VariantPlan *variant, bool dry
     json_t *object = json_pack("{s:s, s:s, s:s}", "name", variant->variant->name, "platform",
                                variant->variant->platform, "result", result_of(variant, dry_run));
     if (variant->state == VARIANT_SKIPPED) {
-        json_object_set_new(object, "reason", encode_text(variant->skip_reason));
+        json_object_set_new(object, "reason", json_of_text(variant->skip_reason));
         return object;
     }
     DistVariant entry = publish_describe(arena, variant);
     if (entry.toolkit) {
         json_object_set_new(object, "toolkit", json_string(entry.toolkit));
-        json_object_set_new(object, "archs", encode_list(entry.archs));
+        json_object_set_new(object, "archs", json_of_texts(entry.archs));
     }
     StrList outputs = {0};
     for (size_t i = 0; variant->state == VARIANT_PUBLISHED && i < entry.files.count; i++)
         strlist_push(arena, &outputs, path_join(arena, DIST_FOLDER, entry.files.items[i]));
-    json_object_set_new(object, "outputs", encode_list(outputs));
+    json_object_set_new(object, "outputs", json_of_texts(outputs));
     json_object_set_new(object, "compile_commands",
-                        encode_text(compile_commands_path(arena, variant)));
+                        json_of_text(compile_commands_path(arena, variant)));
     if (variant->state == VARIANT_PUBLISHED && variant->shipment) {
         json_t *bundle = json_object();
         account_write_json(&variant->shipment->account, bundle);
@@ -119,7 +97,7 @@ void build_json_print(const Plan *plan, const Tally *tally, const Progress *prog
     if (progress->dry_run) {
         json_t *commands = json_array();
         for (size_t i = 0; i < progress->commands.count; i++)
-            json_array_append_new(commands, encode_list(progress->commands.items[i]));
+            json_array_append_new(commands, json_of_texts(progress->commands.items[i]));
         json_object_set_new(root, "commands", commands);
     }
     print(root);
@@ -128,5 +106,5 @@ void build_json_print(const Plan *plan, const Tally *tally, const Progress *prog
 void build_json_print_error(const Error *error)
 {
     print(json_pack("{s:i, s:b, s:o}", "version", BUILD_JSON_VERSION, "ok", false, "error",
-                    encode_text(error->message)));
+                    json_of_text(error->message)));
 }

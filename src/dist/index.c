@@ -2,9 +2,10 @@
 
 #include "base/path.h"
 #include "dist/flat_index.h"
+#include "dist/index_rules.h"
+#include "format/json_text.h"
 #include "os/folder.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,18 +36,6 @@ static const char *read_text(Arena *arena, const json_t *object, const char *nam
     return text ? str_copy(arena, text) : NULL;
 }
 
-static bool read_list(Arena *arena, const json_t *object, const char *name, StrList *list)
-{
-    const json_t *array = json_object_get(object, name);
-    for (size_t i = 0; i < json_array_size(array); i++) {
-        const char *text = json_string_value(json_array_get(array, i));
-        if (!text)
-            return false;
-        strlist_push(arena, list, str_copy(arena, text));
-    }
-    return !array || json_is_array(array);
-}
-
 // The file lists paths from its own folder, so that the folder can be shipped alone.
 static bool resolve_files(Arena *arena, const char *platform, StrList files)
 {
@@ -65,11 +54,12 @@ static bool read_shipping(Arena *arena, const json_t *object, const char *platfo
     variant->overlay = read_text(arena, object, "overlay");
     variant->min_driver = read_text(arena, object, "min_driver");
     return !(variant->overlay && strchr(variant->overlay, '/')) &&
-           read_list(arena, object, "images", &variant->images) &&
-           read_list(arena, object, "device_needs", &variant->device_needs) &&
-           read_list(arena, object, "blas_targets", &variant->blas_targets) &&
-           read_list(arena, object, "external", &variant->external) &&
-           read_list(arena, object, "vendor_files", &variant->vendor_files) &&
+           json_get_texts(arena, object, "images", &variant->images) &&
+           json_get_texts(arena, object, "device_needs", &variant->device_needs) &&
+           json_get_texts(arena, object, "blas_targets", &variant->blas_targets) &&
+           json_get_texts(arena, object, "external", &variant->external) &&
+           index_rules_decode(arena, json_object_get(object, "bundle"), &variant->bundle) &&
+           json_get_texts(arena, object, "vendor_files", &variant->vendor_files) &&
            resolve_files(arena, platform, variant->vendor_files);
 }
 
@@ -81,9 +71,10 @@ static bool read_variants(Arena *arena, const json_t *array, DistIndex *index)
                                .backend = read_text(arena, object, "backend"),
                                .toolkit = read_text(arena, object, "toolkit")};
         variant.jetpack = (unsigned)json_integer_value(json_object_get(object, "jetpack"));
-        if (!variant.name || !variant.backend || !read_list(arena, object, "cpu", &variant.cpu) ||
-            !read_list(arena, object, "archs", &variant.archs) ||
-            !read_list(arena, object, "files", &variant.files) ||
+        if (!variant.name || !variant.backend ||
+            !json_get_texts(arena, object, "cpu", &variant.cpu) ||
+            !json_get_texts(arena, object, "archs", &variant.archs) ||
+            !json_get_texts(arena, object, "files", &variant.files) ||
             !resolve_files(arena, index->platform, variant.files) ||
             !read_shipping(arena, object, index->platform, &variant))
             return false;
@@ -144,20 +135,6 @@ bool dist_index_read(Arena *arena, const char *dist, const char *platform, DistI
     return read;
 }
 
-static json_t *encode_list(StrList list)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; i < list.count; i++)
-        json_array_append_new(array, json_string(list.items[i]));
-    return array;
-}
-
-static void put_list(json_t *object, const char *name, StrList list)
-{
-    if (list.count)
-        json_object_set_new(object, name, encode_list(list));
-}
-
 static StrList from_platform(Arena *arena, const char *platform, StrList files)
 {
     StrList relative = {0};
@@ -170,18 +147,19 @@ static json_t *encode_variant(Arena *arena, const char *platform, const DistVari
 {
     json_t *object =
         json_pack("{s:s, s:s, s:o, s:s*, s:o*, s:o*}", "name", variant->name, "backend",
-                  variant->backend, "cpu", encode_list(variant->cpu), "toolkit", variant->toolkit,
-                  "archs", variant->toolkit ? encode_list(variant->archs) : NULL, "jetpack",
+                  variant->backend, "cpu", json_of_texts(variant->cpu), "toolkit", variant->toolkit,
+                  "archs", variant->toolkit ? json_of_texts(variant->archs) : NULL, "jetpack",
                   variant->jetpack ? json_integer(variant->jetpack) : NULL);
-    put_list(object, "images", variant->images);
+    json_put_texts(object, "images", variant->images);
     json_object_set_new(object, "min_driver", json_string(variant->min_driver));
-    put_list(object, "device_needs", variant->device_needs);
-    put_list(object, "blas_targets", variant->blas_targets);
-    put_list(object, "external", variant->external);
+    json_put_texts(object, "device_needs", variant->device_needs);
+    json_put_texts(object, "blas_targets", variant->blas_targets);
+    json_put_texts(object, "external", variant->external);
+    json_object_set_new(object, "bundle", index_rules_encode(&variant->bundle));
     json_object_set_new(object, "overlay", json_string(variant->overlay));
     json_object_set_new(object, "files",
-                        encode_list(from_platform(arena, platform, variant->files)));
-    put_list(object, "vendor_files", from_platform(arena, platform, variant->vendor_files));
+                        json_of_texts(from_platform(arena, platform, variant->files)));
+    json_put_texts(object, "vendor_files", from_platform(arena, platform, variant->vendor_files));
     return object;
 }
 
@@ -245,6 +223,14 @@ StrList dist_variant_files(Arena *arena, const DistVariant *variant)
     strlist_extend(arena, &files, variant->files);
     strlist_extend(arena, &files, variant->vendor_files);
     return files;
+}
+
+bool dist_variant_has_wheel(const DistVariant *variant)
+{
+    for (size_t i = 0; i < variant->files.count; i++)
+        if (str_ends(variant->files.items[i], ".whl"))
+            return true;
+    return false;
 }
 
 const char *dist_overlay_folder(Arena *arena, const char *platform, const char *overlay)

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "settings/bundle_rules.h"
 
 #define DIST_FOLDER "dist"
 #define DIST_INDEX_NAME "variants.json"
@@ -30,6 +31,7 @@ typedef struct DistVariant {
     const char *overlay;  // "rocm", or NULL; see dist_file_overlay
     bool is_common;       // no variant to choose: the `per: platform` files, listed as "common"
     StrList external;     // the Python packages whose libraries stay out of its wheels
+    BundleRules bundle;   // for its wheels, which get their libraries when they are packed
 
     // What its own files turned out to hold.
     StrList images; // every kind among them: "sm_80", "compute_90", "gfx1030"
@@ -62,6 +64,7 @@ const DistVariant *dist_index_find(const DistIndex *index, const char *name);
 
 // Its own files, then its vendor files.
 StrList dist_variant_files(Arena *arena, const DistVariant *variant);
+bool dist_variant_has_wheel(const DistVariant *variant);
 // "linux-amd64-rocm"; the platform's own folder for a NULL overlay.
 const char *dist_overlay_folder(Arena *arena, const char *platform, const char *overlay);
 // The variant's overlay if the file is in that, else NULL.

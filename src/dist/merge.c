@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/path.h"
+#include "dist/index_rules.h"
 #include "os/folder.h"
 #include "os/mapping.h"
 
@@ -168,8 +169,9 @@ static const char *outline(Arena *arena, const DistVariant *variant)
 {
     StrList lists[] = {variant->cpu, variant->archs, variant->external,
                        dist_variant_files(arena, variant)};
-    const char *text = str_format(arena, "%s %s %s %u", variant->backend, or_none(variant->toolkit),
-                                  or_none(variant->overlay), variant->jetpack);
+    const char *text = str_format(arena, "%s %s %s %u %s", variant->backend,
+                                  or_none(variant->toolkit), or_none(variant->overlay),
+                                  variant->jetpack, index_rules_text(arena, &variant->bundle));
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         text = str_format(arena, "%s\n%s", text, strlist_join(arena, lists[i], "\t"));
     return text;

@@ -21,6 +21,24 @@ json_t *json_of_texts(StrList texts)
     return array;
 }
 
+void json_put_texts(json_t *object, const char *name, StrList texts)
+{
+    if (texts.count)
+        json_object_set_new(object, name, json_of_texts(texts));
+}
+
+bool json_get_texts(Arena *arena, const json_t *object, const char *name, StrList *texts)
+{
+    const json_t *array = json_object_get(object, name);
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const char *text = json_string_value(json_array_get(array, i));
+        if (!text)
+            return false;
+        strlist_push(arena, texts, str_copy(arena, text));
+    }
+    return !array || json_is_array(array);
+}
+
 static int append_piece(const char *piece, size_t size, void *out)
 {
     buffer_add(out, piece, size);

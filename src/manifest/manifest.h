@@ -9,7 +9,7 @@
 #include "gpu/amd_list.h"
 #include "gpu/arch_list.h"
 #include "gpu/cpu_features.h"
-#include "manifest/bundle_rules.h"
+#include "settings/bundle_rules.h"
 
 #define MANIFEST_NAME "archway.yaml"
 

@@ -23,14 +23,6 @@ void wheel_warn(const Wheel *wheel, const char *message)
     terminal_say("warning: %s: %s", path_name(wheel->path), message);
 }
 
-static bool has_wheel(const DistVariant *variant)
-{
-    for (size_t i = 0; i < variant->files.count; i++)
-        if (str_ends(variant->files.items[i], ".whl"))
-            return true;
-    return false;
-}
-
 // As PyTorch writes them: "cu129", "rocm6.3". Empty for the CPU.
 static const char *toolkit_label(Arena *arena, const DistVariant *variant)
 {
@@ -47,7 +39,8 @@ static const char *variant_label(Arena *arena, const DistIndex *index, const Dis
     const char *label = toolkit_label(arena, variant);
     for (size_t i = 0; i < index->variants.count; i++) {
         const DistVariant *other = &index->variants.items[i];
-        if (other != variant && has_wheel(other) && str_equal(toolkit_label(arena, other), label))
+        if (other != variant && dist_variant_has_wheel(other) &&
+            str_equal(toolkit_label(arena, other), label))
             return strlist_join(
                 arena, str_split(arena, str_format(arena, "%s.%s", label, variant->name), "._-+"),
                 ".");

@@ -89,6 +89,20 @@ static void add_toolkit_folders(const Wheel *wheel, BundleRequest *request)
     strlist_push(arena, &request->last_folders, path_join(arena, rocm ? rocm : "/opt/rocm", "lib"));
 }
 
+// The manifest's `bundle:`. Its folders start from the project's, which holds dist/.
+static BundleRules project_rules(const Wheel *wheel)
+{
+    Arena *arena = wheel->arena;
+    const BundleRules *written = &wheel->variant->bundle;
+    BundleRules rules = *written;
+    rules.exclude = rules.search = (StrList){0};
+    strlist_extend(arena, &rules.exclude, written->exclude);
+    const char *project = path_normalise(arena, path_join(arena, wheel->dist, ".."));
+    for (size_t i = 0; i < written->search.count; i++)
+        strlist_push(arena, &rules.search, path_join(arena, project, written->search.items[i]));
+    return rules;
+}
+
 // The wheel may link to the variant's other targets. Its GPUs decide which data ships.
 static void add_variant(const Wheel *wheel, BundleRequest *request)
 {
@@ -124,7 +138,9 @@ static bool explain_failure(const Wheel *wheel, Error *error)
 static BundleRequest make_request(const Wheel *wheel, const Externals *externals)
 {
     Arena *arena = wheel->arena;
-    BundleRequest request = {0};
+    BundleRequest request = {.inputs_bring_data = true};
+    if (wheel->variant)
+        request.rules = project_rules(wheel);
     for (size_t i = 0; i < wheel->files.count; i++) {
         const WheelFile *file = &wheel->files.items[i];
         if (file->facts.format == BINARY_ELF)

@@ -96,11 +96,15 @@ static void add_edited(WheelWriter *writer, const WheelFile *file, Bytes content
 static bool add_bundled(WheelWriter *writer, const WheelFile *file, Error *error)
 {
     Arena arena = {0};
-    Mapping mapping;
+    Mapping mapping = {0};
     Edits edits = {0};
-    bool read = mapping_open(&mapping, file->bundled->source, error) &&
+    bool strips = bundle_strips(&writer->wheel->bundle, file->bundled);
+    const char *source = strips ? path_join(&arena, writer->wheel->scratch, ".archway-stripped")
+                                : file->bundled->source;
+    bool read = (!strips || bundle_strip(&arena, file->bundled, source, error)) &&
+                mapping_open(&mapping, source, error) &&
                 bundle_edits(&arena, file->bundled, mapping.bytes, &edits, error);
-    if (read && file->member && !edits.count)
+    if (read && file->member && !edits.count && !strips)
         add_member(writer, file);
     else if (read)
         add_edited(writer, file, mapping.bytes, edits);
