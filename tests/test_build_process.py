@@ -153,3 +153,23 @@ def test_each_steps_messages_are_printed_whole(archway, tree):
         assert (
             block.count("warning: #warning") == block.count(f"warning: #warning from {name}") == 150
         )
+
+
+def test_compiles_that_wait_have_no_scratch_folder(archway, tree, tmp_path):
+    """In a tmpfs the folders are measured again and again, so they mustn't grow with the build."""
+    manifest = """
+        targets:
+          units: {kind: static, sources: "*.c"}
+          look:
+            kind: command
+            run: [sh, -c, 'find "$TMPDIR" -mindepth 2 > "$0"', "${out}/seen"]
+            outputs: seen
+    """
+    (tmp_path / "scratch").mkdir()
+    archway.env["TMPDIR"] = tmp_path / "scratch"
+    tree({"archway.yaml": "targets: {units: {kind: static, sources: '*.c'}}", "a.c": "int a;"})
+    archway("build")  # the compiler's probe is now cached, so the compiles queue at once
+    tree({"archway.yaml": manifest, **{f"u{n}.c": f"int u{n};" for n in range(8)}})
+    archway("build", "-j1")
+    [seen] = tmp_path.glob("dist/*/cpu/seen")
+    assert seen.read_text() == ""

@@ -22,7 +22,7 @@ static const double HASTY_SECONDS = 0.01;
 // Others are told of a new process group this much later, since many steps are over by then.
 static const double ANNOUNCE_SECONDS = 0.02;
 static const double SCRATCH_SECONDS = 0.05;
-// Each waiting compile has a folder. This keeps measuring them to a few percent of one core.
+// Keeps measuring scratch to a few percent of one core where thousands of steps have a folder.
 static const double SCRATCH_SECONDS_PER_FOLDER = 200e-6;
 
 struct Budget {

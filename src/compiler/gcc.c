@@ -91,9 +91,9 @@ static void start_compile(Step *step)
         return;
     // A killed driver leaves its assembly behind.
     strlist_push(unit->arena, &unit->environment,
-                 str_concat(unit->arena, "TMPDIR=", step_scratch(step)));
+                 str_concat(unit->arena, "TMPDIR=", step_scratch_later(step)));
     DepfileMode mode = gcc->command.depfile_mode;
-    const char *own_depfile = path_join(unit->arena, step_scratch(step), "headers.d");
+    const char *own_depfile = path_join(unit->arena, step_scratch_later(step), "headers.d");
     const char *depfile = mode ? step->outputs.items[1].written : own_depfile;
     gcc->all_headers = mode == DEPFILE_ALL ? depfile : own_depfile;
     step->command = compile_command(gcc);

@@ -183,7 +183,7 @@ bool unit_begin_key(Unit *unit, Arguments arguments)
 
 bool unit_redirect_outputs(Unit *unit)
 {
-    const char *scratch = step_scratch(unit->step);
+    const char *scratch = step_scratch_later(unit->step);
     StepOutput *outputs = unit->step->outputs.items;
     if (!scratch)
         return false;

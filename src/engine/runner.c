@@ -112,7 +112,8 @@ static bool start_process(Runner *runner, Job *job, Error *error)
     job->shares_output = command.shares_output;
     if (command.shares_output)
         job->memory_kills = limits_memory_kills();
-    bool started = process_start(&job->process, &command, error);
+    bool started =
+        step_make_scratch(job->step, error) && process_start(&job->process, &command, error);
     arena_free(&arena);
     return started;
 }

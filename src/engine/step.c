@@ -6,6 +6,8 @@
 #include "os/clock.h"
 #include "os/folder.h"
 
+#define SCRATCH_HINT "set TMPDIR to a folder with free space"
+
 Step *step_root(Step *step)
 {
     while (step->parent)
@@ -127,7 +129,7 @@ void step_add_output(Step *step, const char *path, const char *written, TextForm
     VEC_PUSH(step_lasting_arena(step), &step->outputs, (StepOutput){path, written, form});
 }
 
-const char *step_scratch(Step *step)
+const char *step_scratch_later(Step *step)
 {
     Engine *engine = step->engine;
     Step *root = step_root(step);
@@ -143,14 +145,28 @@ const char *step_scratch(Step *step)
             runner_set_scratch(engine_runner(engine), engine->scratch);
         }
     }
-    if (engine->scratch && !root->scratch) {
-        const char *path =
+    if (!engine->scratch)
+        step_fail(step, "%s\n  " SCRATCH_HINT, error.message);
+    else if (!root->scratch)
+        root->scratch =
             str_format(&root->memory, "%s/%zu", engine->scratch, ++engine->scratch_count);
-        root->scratch = folder_make(path, &error) ? path : NULL;
-    }
-    if (!root->scratch)
-        step_fail(step, "%s\n  set TMPDIR to a folder with free space", error.message);
     return root->scratch;
+}
+
+bool step_make_scratch(Step *step, Error *error)
+{
+    const char *path = step_root(step)->scratch;
+    return !path || folder_make(path, error) || error_hint(error, SCRATCH_HINT);
+}
+
+const char *step_scratch(Step *step)
+{
+    const char *path = step_scratch_later(step);
+    Error error;
+    if (step_make_scratch(step, &error))
+        return path;
+    step_fail(step, "%s", error.message);
+    return NULL;
 }
 
 void step_release(Step *step)

@@ -118,7 +118,7 @@ struct Step {
     bool after_change;       // something it needs was not fresh
     Step *twin;              // the step with the same key that it waits for
     double expected_seconds; // for the time left
-    const char *scratch;     // of a top-level step, once made
+    const char *scratch;     // of a top-level step, once asked for
     Steps dependents;        // steps that need it
     Steps watchers;          // steps that await it, or are its twins
     Steps parts;             // of a top-level step: all below it
@@ -151,3 +151,7 @@ void step_add_output(Step *step, const char *path, const char *written, TextForm
 // A private folder for the top-level step above `step`, removed when that has finished.
 // On failure, fails `step` and returns NULL.
 const char *step_scratch(Step *step);
+// The same, but the folder may not be made until a command starts. Thousands of steps may wait.
+const char *step_scratch_later(Step *step);
+// For the runner: makes the folder, if the step has been promised one.
+bool step_make_scratch(Step *step, Error *error);
