@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from support import Archway, device, hip, tools, write_tree
+from support import REPOSITORY, Archway, device, hip, tools, write_tree
 from support.program import program_path
 
 pytest_plugins = ["support.team"]
@@ -84,6 +84,30 @@ def archway(new_archway, tmp_path):
     program = new_archway(tmp_path)
     yield program
     program.close()
+
+
+@pytest.fixture(scope="session")
+def quicken(pytestconfig, tmp_path_factory):
+    """quicken(program) spares a new Archway the work that would be the same in every test.
+
+    The compilers are hashed once for all, and nvcc reads support/brief_cuda, except with --long.
+    """
+    digests = tmp_path_factory.mktemp("digests")
+
+    def apply(program, whole_headers=False):
+        (program.cache / "v1").mkdir(parents=True)
+        (program.cache / "v1/digests").symlink_to(digests)
+        if not whole_headers and not pytestconfig.getoption("--long"):
+            program.env["CPLUS_INCLUDE_PATH"] = REPOSITORY / "tests/support/brief_cuda"
+        return program
+
+    return apply
+
+
+@pytest.fixture
+def quick(archway, quicken, request):
+    """Quickens `archway`. The mark whole_headers keeps all of CUDA's headers."""
+    quicken(archway, whole_headers=bool(request.node.get_closest_marker("whole_headers")))
 
 
 @pytest.fixture

@@ -123,7 +123,7 @@ def test_the_default_limit_is_the_affinity_mask(archway, tree, journal):
     assert most_at_once(journal()) == 1
 
 
-def test_ninja_over_nvcc_threads_keeps_one_limit(archway, tree, journal, nvcc):
+def test_ninja_over_nvcc_threads_keeps_one_limit(archway, quick, tree, journal, nvcc):
     archs = "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90"
     sources = {f"k{i}.cu": KERNEL.format(f"k{i}") for i in range(2)}
     write_ninja(archway, tree, sources, f"{nvcc} --threads 32 {archs}")
@@ -362,7 +362,7 @@ def test_a_killed_linker_is_retried(archway, tree, gate):
     archway.plain(archway.cwd / "app")
 
 
-def test_a_killed_cicc_is_retried_and_its_object_is_clean(archway, tree, nvcc, journal):
+def test_a_killed_cicc_is_retried_and_its_object_is_clean(archway, quick, tree, nvcc, journal):
     tree({"k.cu": heavy_cuda("k", 200)})
     command = [nvcc, "-arch=sm_80", "-c", "k.cu"]
     process = archway.start(*command, env={"ARCHWAY_REPRODUCIBLE": 1})
@@ -383,7 +383,9 @@ def test_a_compile_error_is_not_retried_whatever_it_says(archway, tree, tool, co
 # Time and scratch space
 
 
-def test_the_time_limit_retries_once_and_names_file_and_architecture(archway, tree, nvcc, gate):
+def test_the_time_limit_retries_once_and_names_file_and_architecture(
+    archway, quick, tree, nvcc, gate
+):
     tree({"k.cu": '#ifdef __CUDA_ARCH__\n#include "gate.h"\n#endif\n'})
     result = archway(nvcc, "-arch=sm_80", "-c", "k.cu", env={"ARCHWAY_TIME_LIMIT": 3}, status=124)
     assert "k.cu for compute_80 reached the time limit of 3.0 s; trying once more" in result.stderr
@@ -410,7 +412,10 @@ def in_tmpfs(archway, size):
     return [*prefix, archway.path]
 
 
-def test_a_full_scratch_folder_is_named_and_nothing_is_stored(archway, tree, nvcc, device_code):
+@pytest.mark.whole_headers
+def test_a_full_scratch_folder_is_named_and_nothing_is_stored(
+    archway, quick, tree, nvcc, device_code
+):
     tree({"k.cu": KERNEL.format("k")})
     command = [nvcc, "-arch=sm_80", "-c", "k.cu"]
     for size in ("600k", "2500k"):
@@ -427,7 +432,7 @@ def differs(path, content):
     return path.read_bytes() != content
 
 
-def test_scratch_in_a_tmpfs_counts_as_memory(archway, launch, tree, nvcc, gate):
+def test_scratch_in_a_tmpfs_counts_as_memory(archway, quick, launch, tree, nvcc, gate):
     tree({"k.cu": '#include "gate.h"\n'})
     archway.env |= {"ARCHWAY_JOBS": "8", "ARCHWAY_MEMORY": "230M"}
     holder = archway.start_plain(*in_tmpfs(archway, "500M"), nvcc, "-arch=sm_80", "-c", "k.cu")
@@ -452,7 +457,7 @@ def test_scratch_in_a_tmpfs_counts_as_memory(archway, launch, tree, nvcc, gate):
 
 
 @pytest.mark.parametrize(("style", "jobs"), [("fifo", 2), ("fifo", 3), ("pipe", 3)])
-def test_launchers_take_and_return_make_tokens(archway, tree, make, nvcc, gate, style, jobs):
+def test_launchers_take_and_return_make_tokens(archway, quick, tree, make, nvcc, gate, style, jobs):
     # Preprocessing fails, which keeps this quick. Until then, each launcher wants three slots.
     archs = "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90"
     tree({f"k{i}.cu": '#include "gate.h"\n#error stop\n' for i in range(2)})
@@ -471,7 +476,7 @@ def waits_at_gate(process):
     return memory.state_of(process) == "S"
 
 
-def test_an_interrupted_launcher_returns_its_tokens(archway, tree, nvcc, gate):
+def test_an_interrupted_launcher_returns_its_tokens(archway, quick, tree, nvcc, gate):
     tree({"k.cu": '#include "gate.h"\n'})
     os.mkfifo(path := archway.cwd / "job server")
     server = os.open(path, os.O_RDWR | os.O_NONBLOCK)

@@ -223,7 +223,7 @@ def test_outputs_of_cmake_and_commands_are_bundled(archway, project, tree, tool,
     assert (number, loaded["libgomp.so.1"]) == (3, dist / "lib")
 
 
-def test_each_toolkit_has_its_folder(archway, tree, nvcc, nvcc12, tmp_path):
+def test_each_toolkit_has_its_folder(archway, quick, tree, nvcc, nvcc12, tmp_path):
     source = """
         #include <stdio.h>
         __global__ void k(int *p) { *p = 1; }
@@ -240,7 +240,7 @@ def test_each_toolkit_has_its_folder(archway, tree, nvcc, nvcc12, tmp_path):
         (["lib/cuda-13.0/libcudart.so.13"], ["sm_80", "compute_80"], "13.0"),
     ]
     for path in (root / PLATFORM).rglob("*"):
-        if path.is_file() and path.suffix != ".json":
+        if path.is_file() and path.stem != "variants":
             entries = ":".join(dynamic_entries(path, "RPATH") + dynamic_entries(path, "RUNPATH"))
             assert all(entry.startswith("$ORIGIN") for entry in entries.split(":") if entry)
     assert archway.plain(root / PLATFORM / "v12/app").stdout == "1"

@@ -6,10 +6,13 @@ import shutil
 import pytest
 
 from support import tools
+from support.hip import RUNTIME
 from support.projects import PLATFORM, journal
 
+pytestmark = pytest.mark.usefixtures("quick")
+
 KERNEL = "__global__ void {0}(int *p) {{ *p = 1; }}\nvoid run_{0}() {{ {0}<<<1, 1>>>(0); }}\n"
-HIP_KERNEL = "#include <hip/hip_runtime.h>\n" + KERNEL
+HIP_KERNEL = '#include "runtime.h"\n__global__ void {0}(int *p) {{ *p = 1; }}\n'
 
 
 def project(variant, target, top=""):
@@ -144,10 +147,12 @@ def test_another_toolkits_object_fails_the_variant(cuda, nvcc12, tree):
 
 
 def test_hip_sources_can_have_a_narrower_list(archway, hip_hipcc, tree):
-    target = "sources: ['*.hip'], source_archs: {cdna.hip: gfx90a}"
+    target = "sources: ['*.hip'], source_archs: {cdna.hip: gfx90a}, rocm: {flags: -nogpuinc}"
+    light = "bundle: {exclude: [libamdhip64.so]}"
     tree(
         {
-            "archway.yaml": project("rocm: any, archs: gfx90a gfx1030", target),
+            "archway.yaml": project("rocm: any, archs: gfx90a gfx1030", target, light),
+            "runtime.h": RUNTIME,
             "all.hip": HIP_KERNEL.format("any_gpu"),
             "cdna.hip": HIP_KERNEL.format("cdna"),
         }

@@ -18,6 +18,8 @@ from support.projects import (
 )
 from support.tools import toolkit_root
 
+pytestmark = pytest.mark.usefixtures("quick")
+
 KERNEL = "__global__ void fill(int *p) { *p = 1; }\n"
 PROJECT = {
     "archway.yaml": """

@@ -9,6 +9,8 @@ import pytest
 from support.hip import RUNTIME, code_objects
 from support.projects import PLATFORM, dynamic_entries, index, journal, output_of, worked_on
 
+pytestmark = [pytest.mark.usefixtures("quick"), pytest.mark.whole_headers]
+
 KERNEL = '#include "runtime.h"\n__global__ void fill(int *p) { *p = 1; }\n'
 
 
@@ -47,9 +49,11 @@ def opt_rocm(tmp_path, hip_clang, hip_bitcode):
     return root
 
 
-def project(archs="gfx900", rocm="any", **target):
+# With its compiler, the run time is 200 MB, so only one test ships it.
+def project(archs="gfx900", rocm="any", ships_runtime=False, **target):
     target = {"kind": "shared", "sources": ["k.cu"], "rocm": {"flags": ["-nogpuinc"]}, **target}
     manifest = {"variants": {"amd": {"rocm": rocm, "archs": archs}}, "targets": {"k": target}}
+    manifest["bundle"] = {"exclude": [] if ships_runtime else ["libamdhip64.so"]}
     return {"archway.yaml": json.dumps(manifest), "runtime.h": RUNTIME, "k.cu": KERNEL}
 
 
@@ -61,6 +65,7 @@ def test_a_library_and_its_program(archway, tree, compiler):
     root = tree(
         {
             "archway.yaml": """
+                bundle: {exclude: [libamdhip64.so]}
                 variants:
                   cpu: {}
                   amd: {rocm: any, archs: "GFX90A:xnack+ 1030", cpu: [sse4.2]}
@@ -110,6 +115,7 @@ def test_device_code_calls_across_a_static_library(archway, tree, compiler):
     root = tree(
         {
             "archway.yaml": """
+                bundle: {exclude: [libamdhip64.so]}
                 rocm: {flags: [-nogpuinc], rdc: true}
                 variants:
                   amd: {rocm: any, archs: gfx900 gfx90a:xnack-}
@@ -141,7 +147,7 @@ def test_device_code_calls_across_a_static_library(archway, tree, compiler):
 
 
 def test_amds_layout_with_a_generic_target_and_a_library(archway, tree, opt_rocm):
-    root = tree(project("gfx11-generic", rocm="6", link=["hipblas"]))
+    root = tree(project("gfx11-generic", rocm="6", ships_runtime=True, link=["hipblas"]))
     archway.env["ARCHWAY_TOOLCHAINS"] = opt_rocm.parent
     assert 'has no library "hipblas"' in archway("build", status=2).stderr
     tree({"blas.c": "int blas;\n"})

@@ -164,7 +164,9 @@ def cuda_project(archs, module="", settings=""):
     }
 
 
-def test_a_module_that_replaces_the_list_is_reported(archway, tree, nvcc12, device_code, tmp_path):
+def test_a_module_that_replaces_the_list_is_reported(
+    archway, quick, tree, nvcc12, device_code, tmp_path
+):
     archway.env["ARCHWAY_TOOLCHAINS"] = tools.toolkit_root(nvcc12)
     library = tmp_path / PLATFORM / "gpu/libk.so"
     tree(cuda_project("60 80-virtual"))
@@ -179,7 +181,7 @@ def test_a_module_that_replaces_the_list_is_reported(archway, tree, nvcc12, devi
 
 
 @pytest.mark.long
-def test_other_lists_can_be_allowed(archway, tree, nvcc, device_code, tmp_path):
+def test_other_lists_can_be_allowed(archway, quick, tree, nvcc, device_code, tmp_path):
     archway.env["ARCHWAY_TOOLCHAINS"] = tools.toolkit_root(nvcc)
     library = tmp_path / PLATFORM / "gpu/libk.so"
     for archs, settings in [("80", ""), ("80 86", "own_archs: true")]:
@@ -197,7 +199,7 @@ def test_other_lists_can_be_allowed(archway, tree, nvcc, device_code, tmp_path):
         ("90a", "CUDA_ARCH_NAME", "CUDA_ARCH_BIN would read 90a as 90"),
     ],
 )
-def test_the_list_is_translated_or_refused(archway, tree, nvcc, archs, module, expected):
+def test_the_list_is_translated_or_refused(archway, quick, tree, nvcc, archs, module, expected):
     archway.env["ARCHWAY_TOOLCHAINS"] = tools.toolkit_root(nvcc)
     tree(cuda_project(archs) | {"cmake/cuda.cmake": module})
     result = archway("build", "--dry-run", status=0 if "-D" in expected else 2)

@@ -47,8 +47,8 @@ SM_80 = ["-gencode=arch=compute_80,code=sm_80"]
 
 
 @pytest.fixture(scope="module")
-def rig(new_archway, tmp_path_factory):
-    program = new_archway(tmp_path_factory.mktemp("compare"))
+def rig(new_archway, quicken, tmp_path_factory):
+    program = quicken(new_archway(tmp_path_factory.mktemp("compare")))
     yield program
     program.close()
 

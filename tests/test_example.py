@@ -3,7 +3,11 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 from support import REPOSITORY, tools
+
+pytestmark = [pytest.mark.usefixtures("quick"), pytest.mark.whole_headers]
 
 NO_DEVICE = 77
 ALL_RIGHT = ["matmul ok", "softmax ok", "sum ok"]
@@ -18,23 +22,35 @@ def lines(result):
     return [" ".join(line.split()) for line in result.stdout.splitlines()]
 
 
-def test_every_variant_builds_and_runs(archway, nvcc, nvcc12, device_code, tmp_path):
+AS_WRITTEN = {
+    "cuda_v12": {"sm_60", "sm_80", "sm_90", "compute_90"},
+    "cuda_v13": {"sm_80", "sm_90", "sm_120", "compute_120"},
+}
+AT_BOTH_ENDS = {"cuda_v12": {"sm_60", "compute_60"}, "cuda_v13": {"sm_120", "compute_120"}}
+NARROWER = ["--set=variants.cuda_v12.archs=60+PTX", "--set=variants.cuda_v13.archs=120+PTX"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [(NARROWER, AT_BOTH_ENDS), pytest.param([], AS_WRITTEN, marks=pytest.mark.long)],
+    ids=["narrow", "whole"],
+)
+def test_every_variant_builds_and_runs(
+    archway, nvcc, nvcc12, device_code, tmp_path, changes, expected
+):
     copy_example(tmp_path)
     archway.env["ARCHWAY_TOOLCHAINS"] = f"{tools.toolkit_root(nvcc)}:{tools.toolkit_root(nvcc12)}"
-    assert "warning" not in archway("build", "--require-all").stderr
+    assert "warning" not in archway("build", "--require-all", *changes).stderr
     dist = (tmp_path / "dist").rename(tmp_path / "moved") / "linux-amd64"
 
     assert lines(archway.plain(dist / "cpu/runner")) == ["running on CPU", *ALL_RIGHT]
     if {"avx2", "fma"} <= set(Path("/proc/cpuinfo").read_text().split()):
         ran = archway.plain(dist / "cpu_avx2/runner")
         assert lines(ran) == ["running on CPU with AVX2", *ALL_RIGHT]
-    for variant, images in [
-        ("cuda_v12", {"sm_60", "sm_80", "sm_90", "compute_90"}),
-        ("cuda_v13", {"sm_80", "sm_90", "sm_120", "compute_120"}),
-    ]:
+    for variant, images in expected.items():
         code = device_code(dist / variant / "libkernels.so")
         assert set(code) == images
-        assert all(name in code["sm_80"] for name in ["matmul", "softmax", "add_up"])
+        assert all(name in code[max(images)] for name in ["matmul", "softmax", "add_up"])
         ran = archway.plain(dist / variant / "runner", status=None)
         if ran.returncode == NO_DEVICE:
             assert "nothing was checked" in ran.stderr and ran.stdout == ""

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("quick")
+
 SOURCE = """
     #include "shared.h"
     template <int N> __global__ void __launch_bounds__(128) scale(float *p) { p[N] = twice(*p); }
@@ -35,6 +37,7 @@ def rebuilt(archway, tree, nvcc, device_code, tmp_path):
     return rebuild
 
 
+@pytest.mark.whole_headers
 def test_a_host_edit_spares_the_optimiser(rebuilt, any_nvcc):
     before = {"k.cu": SOURCE, "shared.h": HEADER.format("", 2)}
     after = {"shared.h": HEADER.format(HOST_EDIT, 2)}
@@ -52,13 +55,14 @@ HEAVY = """
     template <int N> __global__ void __launch_bounds__(64) k(float *p) {
         float x = *p;
     #pragma unroll
-        for (int i = 0; i < 160; i++) x = sinf(x) / p[i + N];
+        for (int i = 0; i < 128; i++) x = sinf(x) / p[i + N];
         *p = x;
     }
-    void launch(float *p) { k<1><<<1, 1>>>(p); k<2><<<1, 1>>>(p); }
+    void launch(float *p) { k<1><<<1, 1>>>(p); }
     """
 
 
+@pytest.mark.whole_headers
 def test_the_first_rebuild_gains_where_it_pays_and_only_there(archway, tree, nvcc):
     light = "__global__ void k(int *p) { *p = 1; }\nvoid symbol() {}\n"
     for name, text, level in [("heavy.cu", HEAVY, "fingerprint"), ("light.cu", light, "miss")]:

@@ -12,6 +12,8 @@ import pytest
 from support import REPOSITORY
 from support.hip import OLLAMA_TARGETS, RUNTIME, clang_command, code_objects, offload
 
+pytestmark = [pytest.mark.usefixtures("quick"), pytest.mark.whole_headers]
+
 KERNEL = """
     #include "runtime.h"
     #include <value.h>

@@ -22,11 +22,11 @@ def gencode(*images):
 
 
 @pytest.fixture(scope="module")
-def built(new_archway, tmp_path_factory, nvcc, nvcc12):
+def built(new_archway, quicken, tmp_path_factory, nvcc, nvcc12):
     """A folder of CUDA objects, and the libraries and archives made from them."""
     folder = tmp_path_factory.mktemp("built")
     write_tree(folder, {f"{name}.cu": KERNEL.format(name) for name in ("a", "b")})
-    program = new_archway(folder)
+    program = quicken(new_archway(folder))
 
     def compile(compiler, source, output, *flags):
         program.plain(compiler, "-c", "-Xcompiler=-fPIC", source, "-o", output, *flags)

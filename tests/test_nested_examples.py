@@ -10,6 +10,8 @@ import pytest
 from support import REPOSITORY, cross, tools
 from support.projects import PLATFORM, dynamic_entries, files_under, output_of
 
+pytestmark = pytest.mark.usefixtures("quick")
+
 NO_DEVICE = 77
 long = pytest.mark.long
 
@@ -76,6 +78,7 @@ def test_go_runner_for_jetpack(archway, example, go, tool, nvcc12, tmp_path):
     assert ran.stdout == "jetpack_6: CUDA 12.4\n"
 
 
+@pytest.mark.whole_headers
 @pytest.mark.parametrize(
     ("variant", "installer", "images", "built_with"),
     [

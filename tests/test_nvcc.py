@@ -7,6 +7,8 @@ import pytest
 
 from support import device
 
+pytestmark = pytest.mark.usefixtures("quick")
+
 KERNEL = "__global__ void k(int *p) { *p = VALUE; }\n"
 SM_80 = ["-gencode", "arch=compute_80,code=sm_80"]
 
@@ -28,6 +30,7 @@ def outcome(result):
     return event.level, event.reason
 
 
+@pytest.mark.whole_headers
 def test_object_depfile_and_messages_are_plain_nvccs(archway, tree, any_nvcc, device_code):
     root = tree(
         {
@@ -267,7 +270,12 @@ def test_one_source_in_two_objects_links_cold_and_warm(archway, tree, nvcc12, fl
 @pytest.mark.parametrize(
     ("flags", "text", "level"),
     [
-        ("-c -g", "__global__ void k(int *p) { assert(p); }", "object"),
+        pytest.param(
+            "-c -g",
+            "__global__ void k(int *p) { assert(p); }",
+            "object",
+            marks=pytest.mark.whole_headers,
+        ),
         ("-dc", "void symbol() {}", "object"),
         ("-dc", "static __device__ int no_symbol;", "miss"),
         ("-ptx -lineinfo", "__global__ void k(int *p) { *p = 1; }", "miss"),
@@ -291,9 +299,10 @@ def test_a_gcc_link_on_path_is_not_cached_twice(archway, tree, nvcc, tmp_path):
     assert archway(nvcc, "-ptx", "k.cu").events.levels() == ["object"]
 
 
+@pytest.mark.whole_headers
 def test_libcudacxx_does_not_keep_a_unit_from_the_cache(archway, tree, nvcc):
     tree({"k.cu": "#include <cuda/std/tuple>\nconst void *p = &cuda::std::ignore;\n"})
-    assert outcome(archway(nvcc, "-c", "k.cu")) == ("miss", None)
+    assert outcome(archway(nvcc, "-ptx", "k.cu")) == ("miss", None)
 
 
 def test_a_response_file_for_the_host_compiler_counts(archway, tree, nvcc, tmp_path):

@@ -80,7 +80,9 @@ def test_arm_beside_this_machine(archway, tree, arm_gcc):
     assert run_on_arm(second / ARM / "arm/app") == "c 1"
 
 
-def test_cuda_for_jetpack_and_arm_servers(archway, tree, arm_gcc, nvcc12, device_code, tmp_path):
+def test_cuda_for_jetpack_and_arm_servers(
+    archway, quick, tree, arm_gcc, nvcc12, device_code, tmp_path
+):
     manifest = """
         remove_flags: -m64
         variants:
@@ -131,7 +133,7 @@ def test_cuda_for_jetpack_and_arm_servers(archway, tree, arm_gcc, nvcc12, device
 
 
 @pytest.mark.long
-def test_relocatable_code_for_jetpack(archway, tree, arm_gcc, nvcc12, device_code, tmp_path):
+def test_relocatable_code_for_jetpack(archway, quick, tree, arm_gcc, nvcc12, device_code, tmp_path):
     files = {
         "archway.yaml": one_program(
             {"jet": {"cuda": "12", "archs": "87", "jetpack": "6"}}, sources=["*.cu"], rdc=True
@@ -320,7 +322,9 @@ def test_a_nested_build_loses_the_flag_in_its_probes_too(archway, tree, arm_gcc,
     assert any("-m64" in path.read_text() for path in root.glob("build/**/*.rsp"))
 
 
-def test_the_launcher_takes_the_flag_out_of_nvccs_lists_and_files(archway, tree, arm_gcc, nvcc12):
+def test_the_launcher_takes_the_flag_out_of_nvccs_lists_and_files(
+    archway, quick, tree, arm_gcc, nvcc12
+):
     source = '__global__ void k() {}\nstatic_assert(A + B + C == 6 && sizeof(TYPE) == 8, "");\n'
     options = '-Xcompiler "-m64 -DA=1" -DTYPE="long long" --options-file inner'
     root = tree({"k.cu": source, "options": options, "inner": "-Xcompiler=-m64,-DB=2"})

@@ -4,6 +4,8 @@ import pytest
 
 import random_edits
 
+pytestmark = [pytest.mark.usefixtures("quick"), pytest.mark.whole_headers]
+
 
 def test_random_edits_give_plain_nvccs_code(archway, nvcc, cuobjdump):
     tally = random_edits.run(archway, [nvcc], edits=8, seed=1)
@@ -23,7 +25,7 @@ def test_stale_code_is_a_fault_and_not_a_variation(archway, nvcc, cuobjdump, tre
     root = tree({"stale/archway": '#!/bin/sh\n[ -e ours.o ] || exec "$@"\n'})
     (root / "stale/drivers").symlink_to(archway.path.parent / "drivers")
     archway.path = root / "stale/archway"
-    series = random_edits.Series(archway, [nvcc], seed=1, number=1)
+    series = random_edits.Series(archway, [nvcc], seed=1, number=1, device_only=True)
     series.step(0, "first text")
     assert series.tally.faults == []
     series.source.apply("device data")

@@ -184,13 +184,12 @@ def test_archway_as_cmakes_launcher_with_and_without_run(archway, tree):
     assert served(run(archway, "ninja", cwd=second / "build")) == {"object": 2}
 
 
-def test_nvcc_by_its_full_path_hits_in_a_second_checkout(archway, tree, nvcc):
+def test_nvcc_by_its_full_path_hits_in_a_second_checkout(archway, quick, tree, nvcc):
     project = {
         "scale.h": "#define SCALE 2\n",
         "k.cu": """
-            #include <cassert>
             #include "scale.h"
-            __global__ void k(float *x) { assert(x); *x *= SCALE; }
+            __global__ void k(float *x, const char **file) { *x *= SCALE; *file = __FILE__; }
         """,
         "CMakeLists.txt": """
             cmake_minimum_required(VERSION 3.18)

@@ -110,7 +110,10 @@ def build_twice(archway, folders, command, compiles):
     assert built[0] and built[0] == built[1]
 
 
-@pytest.mark.parametrize("backend", PROJECTS)
+# The test after it has pip with setuptools.
+@pytest.mark.parametrize(
+    "backend", [pytest.param("setuptools", marks=pytest.mark.long), "scikit-build-core"]
+)
 def test_pip_wheel_twice_with_isolation(archway, index, tree, backend):
     folders = [tree(PROJECTS[backend], name) for name in ("first", "second")]
     build_twice(archway, folders, [*PIP_WHEEL, "."], COMPILES[backend])

@@ -10,6 +10,8 @@ import pytest
 from support.projects import PLATFORM, dynamic_entries, journal, logging_wrapper, output_of
 from support.tools import toolkit_root
 
+pytestmark = pytest.mark.usefixtures("quick")
+
 REPORT = """
     #include <stdio.h>
     __global__ void fill(int *p) { *p = 1; }
@@ -101,6 +103,7 @@ def test_an_architecture_of_another_toolkit_is_refused(archway, tree, nvcc, cuda
     assert not list(root.rglob("*.o"))
 
 
+@pytest.mark.whole_headers
 def test_an_older_gcc_stands_in_for_one_that_is_too_new(archway, tree, tmp_path):
     # No gcc that CUDA 12.4 refuses is packaged, so this one only claims to be.
     too_new = f'#!/bin/sh\nexec {shutil.which("g++")} -U__GNUC__ -D__GNUC__=99 "$@"\n'
@@ -115,6 +118,7 @@ def test_an_older_gcc_stands_in_for_one_that_is_too_new(archway, tree, tmp_path)
     assert refusal in archway("build", "gpu", env=named, status=1).stderr
 
 
+@pytest.mark.whole_headers
 def test_a_clang_that_is_too_new_is_passed_over_unless_it_is_allowed(archway, tree, tool):
     clang = tool("clang++-19")
     tree(project())
@@ -123,6 +127,7 @@ def test_a_clang_that_is_too_new_is_passed_over_unless_it_is_allowed(archway, tr
     assert host_compiler(archway, env={"CXX": clang}) == str(clang)
 
 
+@pytest.mark.whole_headers
 def test_a_clash_with_glibc_is_named_before_anything_is_compiled(archway, tree, tmp_path):
     # What glibc 2.41 added, which toolkits before 13 declare in another way.
     header = "#include_next <bits/mathcalls.h>\n"
@@ -145,6 +150,7 @@ def test_a_clash_with_glibc_is_named_before_anything_is_compiled(archway, tree, 
     assert host_compiler(archway) == str(tmp_path / "only/g++")
 
 
+@pytest.mark.whole_headers
 def test_no_tool_is_asked_or_tried_twice(archway, tree, tool, nvcc12, tmp_path):
     log = tmp_path / "log"
     wrapped = {"clang++": tool("clang++-19"), "g++-50": tool("g++")}

@@ -141,7 +141,7 @@ def test_a_missing_python_or_requirement_is_named(archway, package, tmp_path):
     ],
 )
 def test_a_list_that_would_change_is_refused(
-    archway, tree, nvcc, setup, settings, archs, complaint
+    archway, quick, tree, nvcc, setup, settings, archs, complaint
 ):
     archway.env["ARCHWAY_TOOLCHAINS"] = tools.toolkit_root(nvcc)
     manifest = f"""
@@ -152,7 +152,7 @@ def test_a_list_that_would_change_is_refused(
     assert complaint in archway("build", status=2).stderr
 
 
-def test_the_list_and_toolkit_are_in_each_tools_variable(archway, tree, nvcc12, tmp_path):
+def test_the_list_and_toolkit_are_in_each_tools_variable(archway, quick, tree, nvcc12, tmp_path):
     archway.env |= {"ARCHWAY_TOOLCHAINS": tools.toolkit_root(nvcc12), "CUDA_HOME": "/elsewhere"}
     script = 'echo "$CUDAARCHS|$TORCH_CUDA_ARCH_LIST|$FLASHINFER_CUDA_ARCH_LIST"'
     script += '\nnvcc --version\n"$CUDA_HOME/bin/nvcc" --version'
