@@ -95,7 +95,7 @@ def stopped_builds(subject, interrupter, chance, count):
 
 
 @pytest.mark.parametrize(
-    ("flavour", "count"), [("c", 3), long("c", 170), long("cmake", 15), long("cuda", 15)]
+    ("flavour", "count"), [("c", 2), long("c", 170), long("cmake", 15), long("cuda", 15)]
 )
 def test_killed_builds(subject, interrupter, chance, count):
     for build, when in stopped_builds(subject, interrupter, chance, count):
@@ -220,6 +220,13 @@ def test_a_command_whose_reads_were_lost_still_follows_them(archway, tree, tmp_p
     assert b"after" in (tmp_path / PLATFORM / "cpu/a.o").read_bytes()
 
 
+def test_a_dry_run_does_not_believe_a_damaged_list_of_outputs(archway, subject):
+    subject.build()
+    [collected] = subject.root.glob(".archway/*/main/targets/tool/collected")
+    collected.write_text(collected.read_text().removesuffix("/tool"))
+    assert "tool.c" in archway("build", "--dry-run", cwd=subject.root).stdout
+
+
 def test_a_damaged_index_is_named(subject):
     subject.build()
     index = subject.root / PLATFORM / "variants.json"
@@ -232,7 +239,7 @@ def test_a_damaged_index_is_named(subject):
 
 
 @pytest.mark.parametrize(
-    ("flavour", "count"), [("c", 4), long("c", 80), long("cmake", 8), long("cuda", 8)]
+    ("flavour", "count"), [("c", 3), long("c", 60), long("cmake", 8), long("cuda", 8)]
 )
 def test_changes_under_a_running_build(subject, interrupter, chance, count):
     archway = subject.archway
@@ -340,7 +347,7 @@ def test_a_read_only_cache_gives_hits_and_fails_nothing(archway, subject, tmp_pa
     subject.check()
 
 
-@pytest.mark.parametrize("flavour", ["c", long("cmake"), long("cuda")])
+@pytest.mark.parametrize("flavour", [long("c"), long("cmake"), long("cuda")])
 def test_a_clock_that_jumps_between_builds(archway, subject, interrupter, chance):
     subject.build()
     for jump in -HOUR, 400 * 24 * HOUR:

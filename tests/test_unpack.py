@@ -374,6 +374,7 @@ CMAKE_PROJECT = """
 """
 
 
+@pytest.mark.long
 def test_programs_embed_payloads_with_the_installed_library(
     archway, tool, tree, payloads, home, tmp_path
 ):

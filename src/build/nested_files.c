@@ -265,10 +265,13 @@ void nested_load_products(Nested *nested)
     file_read(origins_path(nested), &text, NULL);
     StrList origins = str_split(arena, buffer_text(&text), "\n");
     buffer_free(&text);
-    for (size_t i = 0; i < outputs.count; i++)
-        VEC_PUSH(arena, &own->products,
-                 (Product){nested_product_file(nested, outputs.items[i]), outputs.items[i],
-                           origins.count == outputs.count ? origins.items[i] : NULL});
+    for (size_t i = 0; i < outputs.count; i++) {
+        Product product = {nested_product_file(nested, outputs.items[i]), outputs.items[i],
+                           origins.count == outputs.count ? origins.items[i] : NULL};
+        // A dry run reads the list even where it is the list's damage that makes the target stale.
+        if (!nested->context.plan->dry_run || file_is_regular(product.file))
+            VEC_PUSH(arena, &own->products, product);
+    }
 }
 
 static bool check_against(const TargetPlan *own, const TargetPlan *other, const char *variant,

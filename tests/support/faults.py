@@ -123,6 +123,8 @@ class Interrupter:
 
     def start(self, *arguments, at=0, env=None, **options):
         shim = {"LD_PRELOAD": self.library, "STOP_AT": at, "COUNT_FILE": self.count_file}
+        # The search for leaks stops the process too, and complains if it is disturbed.
+        shim["ASAN_OPTIONS"] = self.archway.env["ASAN_OPTIONS"] + ":detect_leaks=0"
         return self.archway.start(*arguments, env=shim | (env or {}), **options)
 
     def has_stopped(self, process, seconds=240):

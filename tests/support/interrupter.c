@@ -57,19 +57,18 @@ static void note_change(void)
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
-COUNTED(ssize_t, write, (int file, const void *data, size_t size), (file, data, size))
-COUNTED(ssize_t, pwrite, (int file, const void *data, size_t size, off_t at),
-        (file, data, size, at))
-COUNTED(int, ftruncate, (int file, off_t size), (file, size))
-COUNTED(int, rename, (const char *from, const char *to), (from, to))
-COUNTED(int, unlink, (const char *path), (path))
+COUNTED(ssize_t, write, (int fd, const void *buf, size_t n), (fd, buf, n))
+COUNTED(ssize_t, pwrite, (int fd, const void *buf, size_t n, off_t offset), (fd, buf, n, offset))
+COUNTED(int, ftruncate, (int fd, off_t length), (fd, length))
+COUNTED(int, rename, (const char *old, const char *new), (old, new))
+COUNTED(int, unlink, (const char *name), (name))
 COUNTED(int, mkdir, (const char *path, mode_t mode), (path, mode))
 
-int clock_gettime(clockid_t clock, struct timespec *time)
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
 {
-    int result = (int)syscall(SYS_clock_gettime, clock, time);
-    if (shift && (clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE) &&
+    int result = (int)syscall(SYS_clock_gettime, clock_id, tp);
+    if (shift && (clock_id == CLOCK_REALTIME || clock_id == CLOCK_REALTIME_COARSE) &&
         !(shift_ends && access(shift_ends, F_OK) == 0))
-        time->tv_sec += shift;
+        tp->tv_sec += shift;
     return result;
 }
