@@ -2,6 +2,7 @@
 #include "manifest/manifest.h"
 
 #include "base/path.h"
+#include "manifest/exclusions.h"
 #include "manifest/glob.h"
 #include "os/folder.h"
 
@@ -18,7 +19,7 @@ typedef struct Finding {
     const char *root;
     const Variant *variant;
     const Target *target;
-    StrList *exclusions; // for each of the target's, its alternatives
+    Exclusions exclusions;
     Sources *sources;
     Error *error;
 } Finding;
@@ -79,36 +80,30 @@ static bool alternatives_of(const Finding *finding, Word pattern, StrList *alter
 }
 
 // As in .gitignore, an exclusion with no slash is a name at any depth.
-static bool prepare_exclusion(const Finding *finding, Word word, StrList *patterns)
+static bool add_exclusion(Finding *finding, size_t number)
 {
-    if (!alternatives_of(finding, word, patterns))
+    Word word = finding->target->exclude.items[number];
+    StrList patterns = {0};
+    if (!alternatives_of(finding, word, &patterns))
         return false;
-    for (size_t i = 0; i < patterns->count; i++) {
-        const char *written = patterns->items[i];
+    for (size_t i = 0; i < patterns.count; i++) {
+        const char *written = patterns.items[i];
         const char *pattern = tidy_pattern(finding->arena, written);
         if (!strchr(written, '/'))
             pattern = str_concat(finding->arena, "**/", pattern);
-        patterns->items[i] = pattern;
+        patterns.items[i] = pattern;
+        exclusions_add(finding->arena, &finding->exclusions, pattern, number);
     }
     // A misspelt path would quietly let the file in.
-    if (patterns->count > 1 || glob_has_wildcard(patterns->items[0]) ||
-        !on_disk(finding, patterns->items[0], FILE_ABSENT))
+    if (patterns.count > 1 || glob_has_wildcard(patterns.items[0]) ||
+        !on_disk(finding, patterns.items[0], FILE_ABSENT))
         return true;
-    const char *closest = closest_file(finding, patterns->items[0]);
+    const char *closest = closest_file(finding, patterns.items[0]);
     if (!closest)
         return true;
     manifest_error(finding->error, word.at, "%s: there is no \"%s\" to exclude",
                    finding->target->name, word.text);
     return error_hint(finding->error, "did you mean \"%s\"? If not, remove it", closest);
-}
-
-static bool is_excluded(const Finding *finding, size_t first, const char *path)
-{
-    for (size_t i = first; i < finding->target->exclude.count; i++)
-        for (size_t j = 0; j < finding->exclusions[i].count; j++)
-            if (glob_covers(finding->exclusions[i].items[j], path))
-                return true;
-    return false;
 }
 
 static const StrList *find_matches(const Finding *finding, Word pattern)
@@ -173,12 +168,12 @@ static bool add_pattern(const Finding *finding, const SourcePattern *pattern)
     const StrList *files = find_matches(finding, pattern->glob);
     if (!files)
         return false;
-    bool by_name = !glob_has_wildcard(pattern->glob.text);
+    size_t first_exclusion = glob_has_wildcard(pattern->glob.text) ? 0 : pattern->exclusions_before;
     for (size_t i = 0; i < files->count; i++) {
         const char *path = files->items[i];
         // Other tools list headers among the sources; here the compiler reports them.
         bool header = str_among(path_extension(path), header_endings);
-        if (!header && !is_excluded(finding, by_name ? pattern->exclusions_before : 0, path) &&
+        if (!header && !exclusions_cover(&finding->exclusions, first_exclusion, path) &&
             !add_source(finding, pattern, path))
             return false;
     }
@@ -220,12 +215,11 @@ bool manifest_sources(Arena *arena, SourceFinder *finder, const Manifest *manife
         .root = manifest->folder,
         .variant = variant,
         .target = target,
-        .exclusions = ARENA_ARRAY(arena, StrList, target->exclude.count),
         .sources = sources,
         .error = error,
     };
     for (size_t i = 0; i < target->exclude.count; i++)
-        if (!prepare_exclusion(&finding, target->exclude.items[i], &finding.exclusions[i]))
+        if (!add_exclusion(&finding, i))
             return false;
     for (size_t i = 0; i < target->sources.count; i++)
         if (!add_pattern(&finding, &target->sources.items[i]))

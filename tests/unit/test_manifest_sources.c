@@ -100,6 +100,8 @@ static void test_exclusions(void **state)
         {"sources: '**/*.c', exclude: [a.c, dist/]", "main.c src/deep/c.c src/dist/d.c"},
         {"sources: '**/*.c', exclude: [./a.c, dist, 'src/**/c.c']", "main.c src/a.c src/deep/a.c"},
         {"sources: src/*, exclude: '*.{cu,cpp}'", "src/a.c"},
+        {"sources: 'src/**/*.c', exclude: [src/deep, zzz/a.c]", "src/a.c src/dist/d.c"},
+        {"sources: src/*.c main.c, exclude: [src/a.c, ./src/deep/c.c]", "main.c"},
         {"sources: main.c src/a.c, when: {v: {exclude: main.c}}", "src/a.c"},
         {"sources: main.c, exclude: c.c, cpu: {sources: src/deep/*}", "main.c src/deep/a.c"},
         {"sources: src/deep/*, exclude: c.c, when: {v: {sources: src/deep/c.c}}",
