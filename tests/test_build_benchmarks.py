@@ -20,3 +20,12 @@ def test_benchmark_runs_at_a_small_size(archway, nvcc, ninja, cuobjdump, tmp_pat
     results = json.loads((tmp_path / "results.json").read_text())
     assert results["figures"] and results["checks"]
     assert all(check["passed"] for check in results["checks"])
+
+
+@pytest.mark.long
+def test_the_scale_benchmark_runs_at_a_small_size(archway, tmp_path):
+    options = ["--sources=10", "--entries=300", "--factor=2", "--runs=2", "--json=results.json"]
+    script = REPOSITORY / "bench/scale.py"
+    archway.plain(sys.executable, script, f"--archway={archway.path}", *options)
+    results = json.loads((tmp_path / "results.json").read_text())
+    assert results["figures"] and all(check["passed"] for check in results["checks"])
