@@ -15,6 +15,8 @@ static uint64_t spread(Bytes key)
     }
     for (; at < key.size; at++)
         hash = (hash ^ (unsigned char)key.data[at]) * odd;
+    // The low bits choose the slot, and must depend on the last word's high bytes too.
+    hash *= odd;
     return hash ^ (hash >> 32);
 }
 
