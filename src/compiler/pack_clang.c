@@ -9,12 +9,11 @@
 #include "engine/engine.h"
 #include "format/depfile.h"
 #include "format/json_text.h"
-#include "os/folder.h"
 
 #include <inttypes.h>
 
-// clang takes a relative path as from the folder here.
-#define ON_WORKER "/proc/self/cwd/"
+// The map takes only absolute paths. clang calls its folder by $PWD, if that leads there.
+#define ON_WORKER "/proc/self/cwd"
 #define MAP_NAME "files.json"
 
 typedef struct ClangJob {
@@ -76,7 +75,7 @@ static const char *add_file(Step *step, Cargo *cargo, const char *path, bool is_
     if (traits.local || (traits.once && !map_add(arena, &job->by_content,
                                                  str_copy(arena, digest_text(input->digest).hex))))
         return NULL;
-    there = str_concat(arena, ON_WORKER, name);
+    there = path_join(arena, ON_WORKER, name);
     map_put(arena, &job->by_identity, identity, there);
     return there;
 }
@@ -104,7 +103,7 @@ static bool add_words(Step *step, Cargo *cargo)
             job->depfile = is_depfile ? cargo->destinations.count : job->depfile;
             const char *name = str_format(arena, "outputs/%zu", cargo->destinations.count);
             cargo_add_output(step, cargo, name, word);
-            word = str_concat(arena, ON_WORKER, name);
+            word = path_join(arena, ON_WORKER, name);
         } else if (strlist_has(job->inputs, word)) {
             // Not all of these are read through the map.
             word = add_file(step, cargo, word, false);
@@ -125,6 +124,8 @@ static bool accept(Step *step, Cargo *cargo, ActionOutcome *outcome)
     StrList files = {0};
     bool same = depfile_parse(step_arena(step), outcome->files.items[job->depfile], &files) &&
                 files.count == job->files.count && !bytes_find(outcome->messages, ON_WORKER);
+    for (size_t i = 0; same && i < outcome->files.count; i++)
+        same = !bytes_find(outcome->files.items[i], ON_WORKER);
     for (size_t i = 0; same && i < files.count; i++)
         same = str_equal(files.items[i], job->files.items[i]);
     return same;
@@ -134,16 +135,15 @@ static bool pack_files(Step *step, Cargo *cargo)
 {
     ClangJob *job = cargo->context;
     Arena *arena = step_arena(step);
-    const char *folder = folder_current(arena);
     job->roots = json_array();
-    bool packed = folder && gcc_read_depfile(arena, cargo_scratch(step, ".d"), &job->files) &&
+    bool packed = gcc_read_depfile(arena, cargo_scratch(step, ".d"), &job->files) &&
                   pack_program(step, cargo, "clang", job->words.items[0]);
     for (size_t i = 0; packed && i < job->files.count; i++)
-        packed = show_at(arena, job, path_join(arena, folder, job->files.items[i]),
+        packed = show_at(arena, job, path_join(arena, ON_WORKER, job->files.items[i]),
                          add_file(step, cargo, job->files.items[i], true));
     packed = packed && add_words(step, cargo);
-    STRLIST_ADD(arena, &cargo->action.arguments, "-ivfsoverlay", MAP_NAME, "-working-directory",
-                folder);
+    STRLIST_ADD(arena, &cargo->action.arguments, "-ivfsoverlay", MAP_NAME);
+    strlist_push(arena, &cargo->action.environment, "PWD=" ON_WORKER);
     cargo->accept = accept;
 
     Buffer map = {0};

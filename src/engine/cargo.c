@@ -2,6 +2,9 @@
 
 #include "engine/engine.h"
 
+// A remote slot stands idle until such a part has run, so it goes before all that waits here.
+static const double HEAD_START_SECONDS = 3600;
+
 bool cargo_add_input(Step *step, Cargo *cargo, const char *name, const char *path)
 {
     Arena *arena = step_arena(step);
@@ -31,7 +34,7 @@ Step *cargo_await(Step *step, Cargo *cargo, const char *kind, StrList arguments,
 {
     Step *part = cargo->awaited = step_add_part(step, kind);
     part->identity.arch = step->identity.arch;
-    part->after_seconds += costs_estimate(engine_costs(step->engine), step->identity).seconds;
+    part->after_seconds += HEAD_START_SECONDS;
     part->command = (Command){arguments, .environment = step->command.environment};
     cargo->resume = resume;
     return part;

@@ -127,7 +127,9 @@ static const Reapi__OutputFile *find_output(const Reapi__ActionResult *result, c
 
 static uint32_t milliseconds_taken(const Reapi__ExecutedActionMetadata *metadata)
 {
-    double began = metadata ? reapi_seconds(metadata->execution_start_timestamp) : 0;
+    if (!metadata)
+        return 0;
+    double began = reapi_seconds(metadata->execution_start_timestamp);
     double seconds = began > 0 ? reapi_seconds(metadata->execution_completed_timestamp) - began : 0;
     return seconds > 0 && seconds < 1e5 ? (uint32_t)(seconds * 1000) : 0;
 }

@@ -37,11 +37,11 @@ static void send_message(Client *client, Message message)
         flush(client);
 }
 
-static void detach(Request *request)
+static void detach(Client *client, Request *request)
 {
     if (request->next)
         request->next->previous = request->previous;
-    *(request->previous ? &request->previous->next : &request->client->requests) = request->next;
+    *(request->previous ? &request->previous->next : &client->requests) = request->next;
     request->client = NULL;
 }
 
@@ -60,14 +60,14 @@ void request_reply(Request *request, bool done, Bytes payload)
     if (request->client) {
         send_message(request->client,
                      (Message){done ? MESSAGE_DONE : MESSAGE_FAILED, request->number, payload});
-        detach(request);
+        detach(request->client, request);
     }
     free(request);
 }
 
-static void abandon(Request *request)
+static void abandon(Client *client, Request *request)
 {
-    detach(request);
+    detach(client, request);
     if (request->abandoned)
         request->abandoned(request);
 }
@@ -79,7 +79,7 @@ static void take_message(Client *client, Message message)
         while (request && request->number != message.number)
             request = request->next;
         if (request)
-            abandon(request);
+            abandon(client, request);
         return;
     }
     Request *request = heap_alloc(sizeof *request + message.payload.size);
@@ -99,7 +99,7 @@ static void take_message(Client *client, Message message)
 static void drop(Client *client)
 {
     while (client->requests)
-        abandon(client->requests); // NOLINT(clang-analyzer-unix.Malloc): that unlinks it
+        abandon(client, client->requests); // NOLINT(clang-analyzer-unix.Malloc): that unlinks it
     Client **link = &server.clients;
     while (*link != client)
         link = &(*link)->next;
