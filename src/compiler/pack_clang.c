@@ -75,7 +75,7 @@ static const char *add_file(Step *step, Cargo *cargo, const char *path, bool is_
     if (traits.local || (traits.once && !map_add(arena, &job->by_content,
                                                  str_copy(arena, digest_text(input->digest).hex))))
         return NULL;
-    there = path_join(arena, ON_WORKER, name);
+    there = str_concat(arena, ON_WORKER "/", name);
     map_put(arena, &job->by_identity, identity, there);
     return there;
 }
