@@ -9,7 +9,6 @@ import shutil
 import statistics
 
 import frame
-
 from support import REPOSITORY, machines, write_tree
 
 LIMIT = 0.005

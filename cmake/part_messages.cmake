@@ -1,6 +1,6 @@
 # The messages of the Remote Execution API, as C. Include them as "network/reapi_messages.h".
 find_program(ARCHWAY_PROTOC protoc-c REQUIRED)
-find_library(ARCHWAY_LIB_protobuf_c NAMES libprotobuf-c.a protobuf-c REQUIRED)
+find_library(ARCHWAY_LIB_protobuf_c NAMES libprotobuf-c.a protobuf-c NAMES_PER_DIR REQUIRED)
 set(generated ${PROJECT_BINARY_DIR}/generated)
 add_custom_command(
   OUTPUT ${generated}/reapi.pb-c.c ${generated}/network/reapi_messages.h

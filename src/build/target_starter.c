@@ -6,7 +6,7 @@
 
 #include <ctype.h>
 
-#define SOURCE_PATH WORK_FOLDER "/starter.c"
+static const char SOURCE_PATH[] = WORK_FOLDER "/starter.c";
 
 extern const char STARTER_SOURCE[]; // see cmake/part_starter.cmake
 

@@ -11,6 +11,10 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#ifndef TCP_NOTSENT_LOWAT
+#define TCP_NOTSENT_LOWAT 25 // glibc 2.17 lacks the name
+#endif
+
 enum {
     PIECE = 64 * 1024,
     SOCKET_FLAGS = SOCK_CLOEXEC | SOCK_NONBLOCK

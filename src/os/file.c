@@ -4,6 +4,7 @@
 #include "os/clock.h"
 #include "os/descriptor.h"
 #include "os/folder.h"
+#include "os/kernel.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -210,7 +211,7 @@ static bool draft_clone(Draft *draft, const char *from)
         return false;
     ssize_t got = 0;
     bool started = false;
-    while ((got = copy_file_range(source, NULL, draft->descriptor, NULL, 1 << 30, 0)) > 0 ||
+    while ((got = kernel_copy_range(source, draft->descriptor, 1 << 30)) > 0 ||
            (got < 0 && errno == EINTR))
         started |= got > 0;
     if (got < 0 && started)

@@ -4,6 +4,7 @@
 #include "os/descriptor.h"
 #include "os/env.h"
 #include "os/folder.h"
+#include "os/kernel.h"
 #include "os/usage.h"
 #include "os/watchdog.h"
 
@@ -139,7 +140,7 @@ static bool prepare_launch(Arena *arena, const Command *command, Launch *launch,
 // Files, not pipes: nothing has to be drained while the child runs.
 static int open_capture(void)
 {
-    int descriptor = memfd_create("archway", MFD_CLOEXEC);
+    int descriptor = kernel_memory_file("archway");
     if (descriptor < 0)
         descriptor = open(folder_temporary(), O_RDWR | O_TMPFILE | O_CLOEXEC, 0600);
     if (descriptor >= 0)

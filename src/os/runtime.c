@@ -4,13 +4,13 @@
 #include "os/clock.h"
 #include "os/env.h"
 #include "os/folder.h"
+#include "os/kernel.h"
 #include "os/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/file.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -62,7 +62,7 @@ const char *runtime_folder(Arena *arena, Error *error)
 uint64_t runtime_unique_number(void)
 {
     uint64_t number = 0;
-    if (getrandom(&number, sizeof number, GRND_NONBLOCK) != sizeof number)
+    if (kernel_random(&number, sizeof number) != sizeof number)
         number = (uint64_t)clock_wall_ns() * 2 + ((uint64_t)getpid() << 42);
     return number | 1;
 }

@@ -16,6 +16,6 @@ struct ArchwaySelection {
     const char **paths; // for each line of the chosen variant: a file's whole path, or NULL
 };
 
-// With no `folder`, the index is `content`.
+// With no `folder`, the index is `content`. `given` are the options.
 void choice_make(ArchwaySelection *selection, const char *folder, const char *content, size_t size,
-                 const char *const *options);
+                 const char *const *given);

@@ -8,9 +8,11 @@ from support.files import REPOSITORY, write_tree
 SOURCES = REPOSITORY / "tests/select_sources"
 # What a GPU's run time obeys. The machine that runs the tests may have set some.
 UNSET = dict.fromkeys(
-    """CUDA_VISIBLE_DEVICES HIP_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES GPU_DEVICE_ORDINAL HSA_XNACK
-    HSA_OVERRIDE_GFX_VERSION ROCBLAS_TENSILE_LIBPATH JETSON_JETPACK CUDA_FORCE_PTX_JIT
-    CUDA_DISABLE_PTX_JIT""".split()
+    [
+        *(f"{name}_VISIBLE_DEVICES" for name in ("CUDA", "HIP", "ROCR")),
+        *("GPU_DEVICE_ORDINAL", "HSA_XNACK", "HSA_OVERRIDE_GFX_VERSION", "ROCBLAS_TENSILE_LIBPATH"),
+        *("JETSON_JETPACK", "CUDA_FORCE_PTX_JIT", "CUDA_DISABLE_PTX_JIT"),
+    ]
 )
 
 
@@ -28,7 +30,7 @@ def nvidia(gpus, driver="13.0", **more):
 
 
 def write_kfd(root, *gpus):
-    """A CPU as node 0, then a node for each of "gfx1100" and the like. Node n has the id n * 0x11."""
+    """Node 0 is a CPU, and then each GPU has one. The unique id of node 2 is 0x2222..."""
     files = {
         "dev/kfd": "",
         "sys/class/kfd/kfd/topology/nodes/0/properties": "gfx_target_version 0\n",
