@@ -4,6 +4,7 @@
 #include "format/compress.h"
 #include "harness.h"
 #include "os/folder.h"
+#include "remote/action.h"
 #include "remote/entry.h"
 #include "remote/message.h"
 #include "report/cmake_profile.h"
@@ -70,6 +71,8 @@ static void fuzz_remote(Arena *arena, Bytes input)
     }
     buffer_free(&sealed);
     buffer_free(&written);
+    action_read(arena, input, &(Action){0});
+    action_outcome_read(arena, input, &(ActionOutcome){0});
     for (Message message; message_read(&input, &message);)
         entry_read_result(arena, &(WireReader){.rest = message.payload});
 }
@@ -82,6 +85,7 @@ static void fuzz_journal(Arena *arena, Bytes input)
     Timeline timeline = {0};
     if (timeline_read_journal(arena, path, &timeline, &error)) {
         Findings findings;
+        timeline.title = timeline.title ? timeline.title : "the folder's name";
         findings_make(timeline, (StrList){0}, &findings);
         form_markdown(&findings, 10, &out);
         form_trace(&findings, &out);
