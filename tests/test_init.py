@@ -242,11 +242,14 @@ def wheel_of(archway, variant):
     return zipfile.ZipFile(wheel)
 
 
-def test_a_python_package(archway, init, offline_index):
+# Setting up pip takes most of the time.
+@pytest.mark.parametrize("with_uv", [True, pytest.param(False, marks=pytest.mark.long)])
+def test_a_python_package(archway, init, offline_index, uv, with_uv):
+    archway.env["PATH"] += f":{uv.parent}" * with_uv
     setup = "from setuptools import *\nsetup(ext_modules=[Extension('fast', ['cpu.c'])])\n"
     project = pyproject("setuptools", "setuptools.build_meta")
     init({"pyproject.toml": project, "setup.py": setup, "cpu.c": ON_CPU})
-    archway("build")
+    archway("build", *["--set=targets.wheel.installer=uv"] * with_uv)
     assert any(name.startswith("fast.") for name in wheel_of(archway, "cpu").namelist())
 
 
