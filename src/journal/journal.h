@@ -31,7 +31,7 @@ typedef struct JournalEvent {
     bool hosting;        // its process is a build tool, whose compiles have events of their own
     double start;        // clock_seconds
     double wall_seconds;
-    double cpu_seconds;   // with its parts
+    double cpu_seconds;   // with its parts, and the steps that it is the host of
     double parts_seconds; // their share of that, if it also started a process
     double saved_seconds; // CPU time that hits spared it and its parts
     uint64_t peak_memory;

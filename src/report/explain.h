@@ -6,8 +6,8 @@
 
 typedef struct ExplainedStep {
     const char *kind, *unit, *variant, *outcome, *level, *reason; // as in JournalEvent
-    double *cpu_seconds; // without the steps that it hosts
-    Causes causes;       // at least one
+    double *cpu_seconds;                                          // without the steps that it hosts
+    Causes causes;                                                // at least one
 } ExplainedStep;
 
 typedef VEC(const ExplainedStep *) ExplainedSteps;
