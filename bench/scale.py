@@ -12,11 +12,13 @@ The defaults make a short run. The full sizes are `--sources 2000 --entries 1000
 
 import hashlib
 import os
+import re
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import builds
@@ -29,19 +31,28 @@ ENTRY_SIZE = 4096
 MEMORY_FOLDER = "/dev/shm"
 
 
+def watch_peak(pid):
+    """Until it ends. The peak that wait4 gives is at least this script's, and any compiler's."""
+    peak = 0
+    while match := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()):
+        peak = int(match[1]) * 1024
+        time.sleep(0.001)
+    return peak
+
+
 def own_cost(command, cwd, env):
-    """Like frame.measure, but the CPU time is that of the process alone."""
+    """Like frame.measure, but the CPU time and the memory are those of the process alone."""
     with tempfile.TemporaryFile("w+") as log:
         process = subprocess.Popen(command, cwd=cwd, env=env, stdout=log, stderr=log)
+        peak = watch_peak(process.pid)
         os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
         nanoseconds = int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[0])
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
+        process.wait()
         log.seek(0)
         output = log.read()
     if process.returncode:
         sys.exit(f"exit {process.returncode} from {command}\n{output}")
-    return frame.Timing(0, nanoseconds / 1e9, usage.ru_maxrss * 1024, output)
+    return frame.Timing(0, nanoseconds / 1e9, peak, output)
 
 
 def compare(bench, sizes, noun, small, large):
@@ -140,8 +151,8 @@ def measure_caches(bench, sizes, runs):
     for name, more in ("hit", {}), ("hit with a journal", {"ARCHWAY_JOURNAL": str(journal)}):
         # In turns, so that a change in the machine's speed falls on both.
         turns = [[frame.measure(hit, bench.work, env | more) for env in envs] for _ in range(runs)]
-        few, many = (statistics.median(turn.wall for turn in each) for each in zip(*turns))
-        bench.ratio(f"{name}, wall at {sizes[1]:,}", many, f"at {sizes[0]:,}", few, at_most=SAME)
+        few, many = (statistics.median(turn.cpu for turn in each) for each in zip(*turns))
+        bench.ratio(f"{name}, cpu at {sizes[1]:,}", many, f"at {sizes[0]:,}", few, at_most=SAME)
     bench.check("each was a hit", journal.read_text().count('"level":"object"') == 2 * runs)
 
     costs = []

@@ -82,17 +82,17 @@ static const char *ending_in(StrList paths, const char *tail)
 }
 
 // A new header may include the one that it hides, so that one can be in both lists.
-static void add_appearance(const FactChanges *changes, const char *folder, const char *path,
+static void add_appearance(const FactChanges *changes, const char *folder, const char *newcomer,
                            Facts before, Facts after)
 {
     StrList read_now = files_only_in(changes, after, before);
     StrList read_before = files_only_in(changes, before, after);
     strlist_extend(changes->arena, &read_before, files_only_in(changes, before, (Facts){0}));
     if (!after.count)
-        strlist_push(changes->arena, &read_now, path);
+        strlist_push(changes->arena, &read_now, newcomer);
     for (size_t i = 0; i < read_now.count; i++) {
         const char *found = read_now.items[i];
-        const char *name = path_inside(found, path) ? path_inside(found, folder) : NULL;
+        const char *name = path_inside(found, newcomer) ? path_inside(found, folder) : NULL;
         const char *hidden = name ? ending_in(read_before, name) : NULL;
         if (hidden) {
             causes_add(changes->arena, changes->causes,
@@ -100,7 +100,7 @@ static void add_appearance(const FactChanges *changes, const char *folder, const
             return;
         }
     }
-    add_path(changes, CAUSE_APPEARED, path);
+    add_path(changes, CAUSE_APPEARED, newcomer);
 }
 
 static void compare_folder(const FactChanges *changes, const Fact *fact, Facts before, Facts after)
