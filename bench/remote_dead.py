@@ -46,7 +46,8 @@ def main():
                 address = nowhere if mood == "absent" else server.address
                 timing, made = build(bench, project, mood, address)
                 bench.check(f"{mood} server: the same library", made == expected)
-                allowed = (alone.wall + MOST_ADDED_SECONDS) / alone.wall
+                # A stuck server is alive, and is given twice a step's time.
+                allowed = None if mood == "stuck" else 1 + MOST_ADDED_SECONDS / alone.wall
                 bench.ratio(
                     f"{mood} server, wall", timing.wall, "no server", alone.wall, at_most=allowed
                 )

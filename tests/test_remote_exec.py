@@ -303,6 +303,7 @@ def test_tls_is_verified_and_the_token_sent(archway, executor, source, tool, col
         assert remote_kinds(trusted) == ["compile"]
 
 
+@pytest.mark.long
 def test_large_blobs_are_compressed_where_the_server_can(archway, executor, source, tree):
     compile_c(archway)  # so that the tools needn't pass through the stand-in's memory
     executor.reset()
@@ -408,3 +409,22 @@ def test_a_bad_cache_server_costs_one_warning(archway, cache, source, mood):
     archway.plain("gcc", "-c", "a.c")
     assert made == (archway.cwd / "a.o").read_bytes()
     assert result.stderr.count("archway: ") == 1
+
+
+def test_the_estimate_is_the_longest_chain_or_the_whole_work(archway, tree):
+    tree({"costs": "# kind files preprocess cudafe++ cicc+ptxas host\nkind 2 1 10 15 4\n"})
+    estimate = [archway.path.parent / "drivers/estimate_remote", "costs", 3]
+    assert ": 128 s for 128 CPU" in archway.plain(*estimate, 1, 0, 0).stdout
+    assert ": 31 s for 128 CPU" in archway.plain(*estimate, 8, 100, 0).stdout
+
+
+@pytest.mark.long
+def test_a_cuda_build_shares_its_steps_with_workers(archway, executor, tree, nvcc12):
+    manifest = "name: p\nvariants: {gpu: {cuda: 12.4, archs: 80 90}}\n"
+    manifest += "targets: {p: {kind: static, cuda: {sources: ['*.cu']}}}\n"
+    kernel = "__global__ void k%d(int *p) { *p = 1; }\n"
+    tree({"archway.yaml": manifest} | {f"k{i}.cu": kernel % i for i in range(2)})
+    archway.env["ARCHWAY_TOOLCHAINS"] = nvcc12.parent.parent
+    archway("build", "-j1", env={"ARCHWAY_REMOTE_FIRST": None}, timeout=1000)
+    assert executor.calls("Execute")
+    assert built(archway) == build_alone(archway)

@@ -23,8 +23,9 @@ struct Engine {
     Runner *runner; // likewise
     Remote *remote; // likewise; NULL if there is none
     bool remote_tried;
-    Steps offloads; // running steps that are offered to remote workers
-    State *state;   // or NULL
+    Steps offloads;       // running steps that are offered to remote workers
+    size_t offloads_held; // those that wait for a slot; most aren't in that list
+    State *state;         // or NULL
     Counters counters;
     Buffer journal; // events not yet written
     uint64_t last_id;

@@ -26,7 +26,7 @@ typedef enum OffloadState {
 
 typedef struct Offload {
     OffloadState state;
-    size_t index;           // among the engine's, unless it is over
+    size_t place; // among the engine's offloads, from 1; 0 if there is nothing to watch for
     uint64_t slot, request; // requests that wait for their reply
     bool filler;            // as the step's maker set it
     double seconds;         // that it should take
@@ -36,10 +36,25 @@ typedef struct Offload {
     Cargo cargo;
 } Offload;
 
-static void set_state(Offload *offload, OffloadState state)
+// Thousands may be held at once, so those are only counted, unless their patience can run out.
+static void set_state(Step *step, OffloadState state)
 {
+    Offload *offload = step->offload;
+    Engine *engine = step->engine;
+    engine->offloads_held -= offload->state == OFFLOAD_HELD;
+    engine->offloads_held += state == OFFLOAD_HELD;
     offload->state = state;
     offload->since = clock_seconds();
+    bool watched = state != OFFLOAD_OVER && (state != OFFLOAD_HELD || !step->runner_data);
+    if (watched && !offload->place) {
+        VEC_PUSH(&engine->arena, &engine->offloads, step);
+        offload->place = engine->offloads.count;
+    } else if (!watched && offload->place) {
+        Step *last = engine->offloads.items[--engine->offloads.count];
+        engine->offloads.items[offload->place - 1] = last;
+        last->offload->place = offload->place;
+        offload->place = 0;
+    }
 }
 
 // A spare command takes only a core that nothing else wants.
@@ -60,10 +75,7 @@ static void withdraw(Step *step)
     Engine *engine = step->engine;
     if (offload->state == OFFLOAD_OVER)
         return;
-    offload->state = OFFLOAD_OVER;
-    Step *last = engine->offloads.items[--engine->offloads.count];
-    engine->offloads.items[offload->index] = last;
-    last->offload->index = offload->index;
+    set_state(step, OFFLOAD_OVER);
     if (offload->request)
         remote_cancel(engine->remote, offload->request);
     if (offload->slot)
@@ -155,7 +167,7 @@ static void hear_of_action(void *context, uint32_t news)
                                                  : OFFLOAD_SENT;
     if (state == step->offload->state && news != STAGE_DELIVERED) // servers repeat themselves
         return;
-    set_state(step->offload, state);
+    set_state(step, state);
     if (state == OFFLOAD_EXECUTING && !step->attempts)
         runner_cancel(step->engine->runner, step);
 }
@@ -169,7 +181,7 @@ static void pack(Step *step, StepPacker *packer)
         keep_here(step);
         return;
     }
-    set_state(offload, cargo->awaited ? OFFLOAD_PACKING : OFFLOAD_SENT);
+    set_state(step, cargo->awaited ? OFFLOAD_PACKING : OFFLOAD_SENT);
     if (cargo->awaited)
         return;
     if (step->engine->options.verbose)
@@ -192,9 +204,9 @@ static void hear_of_slot(void *context, uint32_t news)
         pack(step, step->pack);
         return;
     }
-    set_state(step->offload, OFFLOAD_HELD);
     if (news == STAGE_DOWN || !waits_for_workers)
         queue_here(step, false);
+    set_state(step, OFFLOAD_HELD);
 }
 
 static void lose_slot(void *context, bool done, Bytes payload)
@@ -219,7 +231,7 @@ static void reserve(Step *step)
     offload->slot = remote_ask(remote, MESSAGE_RESERVE, buffer_bytes(&payload), lose_slot, step);
     remote_listen(remote, offload->slot, hear_of_slot);
     buffer_free(&payload);
-    set_state(offload, OFFLOAD_RESERVING);
+    set_state(step, OFFLOAD_RESERVING);
 }
 
 bool offload_submit(Step *step)
@@ -232,9 +244,8 @@ bool offload_submit(Step *step)
     if (seconds < SHORTEST_SECONDS && !settings->remote_first)
         return false;
     Offload *offload = step->offload = ARENA_NEW(step_arena(step), Offload);
-    *offload =
-        (Offload){.index = engine->offloads.count, .filler = step->filler, .seconds = seconds};
-    VEC_PUSH(&engine->arena, &engine->offloads, step);
+    *offload = (Offload){.filler = step->filler, .seconds = seconds};
+    set_state(step, OFFLOAD_NEW);
     engine_runner(engine);
     offload->submitted = clock_seconds();
     if (!settings->remote_first)
@@ -275,7 +286,7 @@ void offload_tend(Engine *engine)
     for (size_t i = 0; i < engine->offloads.count;) {
         Step *step = engine->offloads.items[i];
         tend(step, now);
-        i += step->offload->state != OFFLOAD_OVER; // else another has taken its place
+        i += step->offload->place != 0; // else another has taken its place
     }
 }
 
@@ -301,11 +312,11 @@ unsigned offload_count_running(const Engine *engine)
 
 size_t offload_appetite(const Engine *engine, RunnerLoad load)
 {
+    if (engine->offloads_held)
+        return 0;
     size_t wanted = load.cores;
     for (size_t i = 0; i < engine->offloads.count; i++) {
         const Step *step = engine->offloads.items[i];
-        if (step->offload->state == OFFLOAD_HELD)
-            return 0;
         wanted += step->runner_data && !step->attempts; // it waits here only as a spare
     }
     return engine->offloads.count && wanted > load.waiting ? wanted - load.waiting : 0;
