@@ -3,6 +3,7 @@
 #include "build/nested.h"
 #include "build/work_folder.h"
 #include "manifest/glob.h"
+#include "os/clock.h"
 #include "os/leftovers.h"
 
 #include <string.h>
@@ -147,8 +148,9 @@ static bool copy_entry(const NestedRun *run, TreeEntry entry, bool unchanged, bo
         return folder_make(copy, error);
     if (!file_copy(entry.path, copy, error))
         return false;
-    if (first)
-        file_set_modified(copy, file_info(entry.path).stamp.modified_ns);
+    int64_t modified_ns = file_info(entry.path).stamp.modified_ns;
+    if (first && modified_ns < clock_wall_ns()) // Ninja would configure again until that time came
+        file_set_modified(copy, modified_ns);
     return true;
 }
 
