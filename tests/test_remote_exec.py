@@ -244,6 +244,7 @@ def test_gcc_stays_here_where_preprocessing_could_show(archway, executor, tree, 
     assert not executor.calls("Execute")
 
 
+@pytest.mark.long
 def test_errors_and_warnings_of_gcc_come_from_this_machine(archway, executor, tree):
     tree({"a.c": "char *f(int n) { return n; }\n", "bad.c": "int f(void) { return missing; }\n"})
     assert "return n;" in compile_c(archway).stderr
@@ -287,7 +288,8 @@ def test_blobs_that_the_server_lost_are_sent_again(archway, executor, source):
     assert len(executor.calls("Execute")) == 2
 
 
-@pytest.mark.parametrize("cold", [False, pytest.param(True, marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("cold", [False, True])
 def test_tls_is_verified_and_the_token_sent(archway, executor, source, tool, cold):
     if cold:
         executor.forget()
@@ -332,6 +334,7 @@ def test_a_build_never_waits_for_a_hung_server(archway, executor, tree):
     assert built(archway) == build_alone(archway)
 
 
+@pytest.mark.long
 def test_an_action_that_never_ends_is_overtaken(archway, executor, source):
     executor.mood = "stuck"
     assert not remote_kinds(compile_c(archway, env={"ARCHWAY_REMOTE_TIMEOUT": 1}))
