@@ -165,17 +165,18 @@ bool explain_journal(Arena *arena, const char *journal, Explanation *explanation
         return false;
     if (reading.steps.count)
         qsort(reading.steps.items, reading.steps.count, sizeof(void *), compare_steps);
-    Wanted wanted = explanation->file ? wanted_of(arena, explanation) : (Wanted){0};
+    Wanted file = explanation->file ? wanted_of(arena, explanation) : (Wanted){0};
+    const Wanted *wanted = file.given ? &file : NULL;
     Map groups = {0}, variants = {0};
     for (size_t i = 0; i < reading.steps.count; i++) {
         const ExplainedStep *step = reading.steps.items[i];
-        bool is_subject = !explanation->file || makes_wanted(&wanted, step);
+        bool is_subject = !wanted || makes_wanted(wanted, step);
         if (step->variant)
             map_add(arena, &variants, step->variant);
         if (is_subject)
             VEC_PUSH(arena, &explanation->steps, step);
-        if (!explanation->file || !is_subject)
-            add_to_groups(arena, explanation, &groups, step, explanation->file ? &wanted : NULL);
+        if (!wanted || !is_subject)
+            add_to_groups(arena, explanation, &groups, step, wanted);
     }
     explanation->has_variants = variants.count > 1;
     if (explanation->groups.count)
