@@ -141,7 +141,7 @@ def test_odd_names_links_and_modes_survive(archway, tree, tmp_path):
     assert members["empty"].isdir() and 'a b,\\"c\nd' in members and "out" not in members
     for _ in range(2):
         archway("package", "files", "-o", "files/out", "--format=payload")
-    assert archway.plain("sha256sum", "-c", "SHA256SUMS", cwd="files/out").stdout.count("OK") == 9
+    assert archway.plain("sha256sum", "-c", "SHA256SUMS", cwd="files/out").stdout.count("OK") == 10
 
 
 def test_windows_gets_a_zip_file(archway, tree, tool, tmp_path):

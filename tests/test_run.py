@@ -300,10 +300,11 @@ def test_the_last_journal_of_each_folder_is_kept_in_the_cache(archway, tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.c", "a.o"]
 
     folder = Path(second.journal).parent
-    for name in [*(f"{n}.jsonl" for n in range(40)), "killed.jsonl.1-1"]:
+    killed, running = f"{'a' * 32}.jsonl.1-1", f"{'b' * 32}.jsonl.2-2"
+    for name in [*(f"{n:032}.jsonl" for n in range(40)), killed, "not-ours.jsonl"]:
         (folder / name).touch()
         os.utime(folder / name, (0, 0))
-    (folder / "running.jsonl.2-2").touch()
+    (folder / running).touch()
     run(archway, "true")
     kept = {path.name for path in folder.iterdir()}
-    assert len(kept) == 33 and {"running.jsonl.2-2", Path(second.journal).name} <= kept
+    assert len(kept) == 34 and {running, "not-ours.jsonl", Path(second.journal).name} <= kept
