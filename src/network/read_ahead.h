@@ -13,8 +13,8 @@ void read_ahead_close(void);
 
 // A launcher has asked for this key.
 void read_ahead_note_key(Digest key);
-// And got an entry that names this list.
-void read_ahead_note_hit(Digest key, Digest list);
+// And got an entry that has the name of a list.
+void read_ahead_note_hit(Digest key, Digest name);
 
 // The name of this build's list on the server, and what to put there: nothing for a small build.
 Digest read_ahead_own_name(void);
