@@ -2,12 +2,15 @@
 
 import hashlib
 import json
+import re
 import sys
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import frame
+
+BUILD_ID = re.compile(rb"\x04\0\0\0\x14\0\0\0\x03\0\0\0GNU\0.{20}", re.DOTALL)  # the ELF note
 
 
 def add_options(parser, package):
@@ -43,9 +46,13 @@ class Build:
         return sorted(str(path.relative_to(self.folder)) for path in paths)
 
     def libraries(self):
-        """{name: digest}"""
+        """{name: digest}, without the build id.
+
+        The linker hashes a run path to pip's random folder into it, which CMake erases afterwards.
+        """
         names = (name for name in self.files() if name.endswith(".so"))
-        return {name: hashlib.sha256((self.folder / name).read_bytes()).digest() for name in names}
+        contents = ((name, (self.folder / name).read_bytes()) for name in names)
+        return {n: hashlib.sha256(BUILD_ID.sub(b"", data, 1)).digest() for n, data in contents}
 
     def exports(self):
         listing = ["nm", "--dynamic", "--defined-only", "--format=just-symbols"]
@@ -90,4 +97,4 @@ def check_second_build(bench, first, second):
     bench.check("both wheels hold the same files", first.files() == second.files())
     ours, again = first.libraries(), second.libraries()
     differing = ", ".join(name for name in ours if ours[name] != again.get(name))
-    bench.check("their libraries are the same, byte for byte", ours and not differing, differing)
+    bench.check("their libraries are the same but for build ids", ours and not differing, differing)
